@@ -12,6 +12,14 @@ settings.register_profile("long", max_examples=3000, deadline=None, suppress_hea
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Prepared data stays out of the user's cache, in child processes too."""
+    import datasets
+
+    os.environ["HF_DATASETS_CACHE"] = datasets.config.HF_DATASETS_CACHE = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def corpora():
     if not os.environ.get("HF_TAGGER_CORPORA"):

@@ -10,6 +10,7 @@ from hf_tagger.cli.options import data_options, given, scoring_options, show
 @click.argument("data")
 @scoring_options
 @click.option("--raw-text", is_flag=True, help="Tag each sentence's text, not its given words.")
+@click.option("--lone-sentences", is_flag=True, help="Tag each sentence without the rest of its document.")
 @data_options()
 def evaluate(model: str, data: str, as_json: bool, **options: Any) -> None:
     """Score a model on labelled data.

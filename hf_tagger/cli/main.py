@@ -27,6 +27,8 @@ class _Verbs(click.Group):
             return super().invoke(ctx)
         except TaggerError as error:
             raise _Mistake(str(error)) from None
+        except KeyboardInterrupt:
+            ctx.exit(130)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)

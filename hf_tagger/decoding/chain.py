@@ -76,15 +76,15 @@ def _came_from(emissions: Floats, transitions: Floats, alpha: Floats, word: int,
 @_compile
 def expectations(
     emissions: Floats, transitions: Floats, bounds: Integers, passed: Forward, scales: Floats
-) -> tuple[Floats, Floats]:
-    """The marginals (W, T) and the expected count of each transition (T, T), each sequence's times its scale.
+) -> tuple[Floats, Floats, Floats]:
+    """The marginals (W, T), each sequence's times its scale, and two parts of the transitions' expected counts.
 
-    They are the gradients of the scaled log partitions.
+    Those counts (T, T) are `exact + (passed.before.T @ ratios) * exp(transitions - transitions.max())`, a product that
+    is left to the caller's matrix library. Marginals and counts are the gradients of the scaled log partitions.
     """
     tags = len(transitions)
     weights = np.exp(transitions - transitions.max())
-    marginals = np.zeros_like(emissions)
-    unweighted, counts, ratio = np.zeros((tags, tags)), np.zeros((tags, tags)), np.zeros(tags)
+    marginals, ratios, exact = np.zeros_like(emissions), np.zeros_like(emissions), np.zeros((tags, tags))
     for sequence in range(len(bounds) - 1):
         start, end = bounds[sequence], bounds[sequence + 1]
         if start == end:
@@ -93,20 +93,19 @@ def expectations(
             marginals[end - 1, j] = scales[sequence] * np.exp(passed.alpha[end - 1, j] - passed.log_partition[sequence])
         for word in range(end - 1, start, -1):
             for j in range(tags):
-                trusted = passed.reach[word, j] > _TINY
-                ratio[j] = marginals[word, j] / passed.reach[word, j] if trusted else 0.0
-                if not trusted and marginals[word, j] != 0:
+                if passed.reach[word, j] > _TINY:
+                    ratios[word, j] = marginals[word, j] / passed.reach[word, j]
+                elif marginals[word, j] != 0:
                     for i in range(tags):
                         both = marginals[word, j] * _came_from(emissions, transitions, passed.alpha, word, i, j)
-                        counts[i, j] += both
+                        exact[i, j] += both
                         marginals[word - 1, i] += both
             for i in range(tags):
-                share, total = passed.before[word, i], 0.0
+                total = 0.0
                 for j in range(tags):
-                    unweighted[i, j] += share * ratio[j]
-                    total += weights[i, j] * ratio[j]
-                marginals[word - 1, i] += share * total
-    return marginals, counts + unweighted * weights
+                    total += weights[i, j] * ratios[word, j]
+                marginals[word - 1, i] += passed.before[word, i] * total
+    return marginals, ratios, exact
 
 
 @_compile

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hf_tagger.corpus.schemes import Scheme
 from hf_tagger.corpus.sentence import Span
-from hf_tagger.decoding.chain import ILLEGAL, Floats, scored_spans
+from hf_tagger.decoding.chain import ILLEGAL, Floats, Integers, scored_spans
 
 
 class Transitions(NamedTuple):
@@ -18,6 +18,15 @@ class Transitions(NamedTuple):
     """(T, T), from row to column."""
     end: Floats
     """(T,)"""
+
+    def chain(self, emissions: NDArray[Any], lengths: ArrayLike) -> tuple[Floats, Floats, Integers]:
+        """What the programs in `chain` start with, from the emissions (W, T) of sequences that lie end to end."""
+        bounds = np.cumsum(np.append(0, lengths), dtype=np.int64)
+        filled = bounds[1:] > bounds[:-1]
+        scores = emissions.astype(np.float64)
+        scores[bounds[:-1][filled]] += self.start
+        scores[bounds[1:][filled] - 1] += self.end
+        return scores, self.between, bounds
 
 
 def constraints(tags: Sequence[str], scheme: Scheme | None) -> Transitions:
@@ -38,12 +47,7 @@ class SpanDecoder:
 
     def __call__(self, emissions: NDArray[Any], lengths: Sequence[int]) -> list[tuple[list[Span], list[float]]]:
         """The best spans of each sequence with their probabilities, from the emissions (W, T) of all their words."""
-        bounds = np.cumsum([0, *lengths])
-        filled = bounds[1:] > bounds[:-1]
-        scores = emissions.astype(np.float64)
-        scores[bounds[:-1][filled]] += self.transitions.start
-        scores[bounds[1:][filled] - 1] += self.transitions.end
-        found, probabilities = scored_spans(scores, self.transitions.between, bounds, self._label_ids, self._joins)
+        found, probabilities = scored_spans(*self.transitions.chain(emissions, lengths), self._label_ids, self._joins)
         results: list[tuple[list[Span], list[float]]] = [([], []) for _ in lengths]
         for (sequence, start, end, label), probability in zip(found.tolist(), probabilities.tolist(), strict=True):
             results[sequence][0].append(Span(start, end, self.labels[label]))

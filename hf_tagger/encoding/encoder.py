@@ -1,17 +1,20 @@
 """The one path from words to model input, which training and tagging share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, repeat
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hf_tagger.encoding.context import join, neighbours
 from hf_tagger.encoding.packing import Row, pack_rows, row_length, single_rows
 from hf_tagger.encoding.pieces import PieceEncoder, Vocabulary
 from hf_tagger.encoding.windows import Window, cut_windows
 
 Pooling = Literal["first", "last", "mean"]
 Batch = dict[str, NDArray[Any]]
+IGNORED = -100
 
 
 class Encoder:
@@ -20,61 +23,79 @@ class Encoder:
         self.pieces = PieceEncoder(vocabulary, window - len(vocabulary.prefix) - len(vocabulary.suffix))
 
     def windows(
-        self, sentences: Sequence[Sequence[str]], labels: Sequence[Sequence[int]] | None = None
+        self,
+        documents: Sequence[Sequence[Sequence[str]]],
+        labels: Iterable[Sequence[int]] | None = None,
+        keeps_apart: Callable[[], bool] = lambda: False,
     ) -> list[Window]:
-        """Every word is owned by exactly one of the windows."""
+        """Every word is owned by exactly one of the windows. A document is the sentences that may see each other.
+
+        `labels` has a list for each sentence. `keeps_apart` is asked about each run of sentences that would be joined.
+        """
+        prefix, suffix = self.vocabulary.prefix, self.vocabulary.suffix
+        sentences = iter(self.pieces([sentence for document in documents for sentence in document]))
+        given = repeat(None) if labels is None else iter(labels)
         windows: list[Window] = []
         offset = 0
-        for index, words in enumerate(self.pieces(sentences)):
-            own = None if labels is None else labels[index]
-            windows += cut_windows(words, self.vocabulary.prefix, self.vocabulary.suffix, self.window, offset, own)
-            offset += len(words)
+        for document in documents:
+            own: list[Window] = []
+            for words in islice(sentences, len(document)):
+                own += cut_windows(words, prefix, suffix, self.window, offset, next(given))
+                offset += len(words)
+            for run in neighbours(own, self.window, len(prefix)):
+                windows += run if len(run) == 1 or keeps_apart() else [join(run, len(prefix))]
         return windows
 
     def rows(self, windows: Sequence[Window], width: int) -> list[Row]:
         return pack_rows(windows, width) if self.packs else single_rows(windows)
 
-    def collate(self, rows: Sequence[Row]) -> Batch:
-        """The arrays of a batch of R rows of L pieces, whose S windows own W words.
+    def collate(self, rows: Sequence[Row], shape: tuple[int, int] | None = None) -> Batch:
+        """The arrays of a batch of R rows of L pieces, with up to K words a row. A given shape is (R, L), and K is L.
 
         input_ids, positions, segments   (R, L)  segments number a row's windows from 1; padding is 0
-        pooled_pieces                    (P,)    places in the flattened rows of the pieces that stand for words
-        pooled_starts                    (W,)    where each word's run of those starts
-        lengths, opens, closes           (S,)    each window's words, and whether they start and end a sequence
-        labels                           (W,)    only if the windows have them
+        owners, shares                   (R, L)  the word that each piece's scores go to, and their share in it
+        is_word                          (R, K)
+        is_first                         (R, K)  the word has no transition from the one before
+        opens, closes                    (R, K)  the word starts or ends a whole sequence, not just a window of one
+        labels                           (R, K)  -100 on padding; absent if the windows have none
         """
-        windows = [window for row in rows for window in row]
-        width = max(map(row_length, rows))
-        ids = np.full((len(rows), width), self.vocabulary.pad, dtype=np.int64)
-        positions, segments = np.zeros_like(ids), np.zeros_like(ids)
+        height, width = shape or (len(rows) or 1, max(map(row_length, rows), default=self.window))
+        slots = shape[1] if shape else max((sum(window.word_count for window in row) for row in rows), default=1)
+        ids = np.full((height, width), self.vocabulary.pad, dtype=np.int64)
+        positions, segments, owners = np.zeros((3, height, width), dtype=np.int64)
+        shares = np.zeros((height, width), dtype=np.float32)
+        is_word, is_first, opens, closes = np.zeros((4, height, slots), dtype=bool)
+        labels = np.full((height, slots), IGNORED, dtype=np.int64)
         counting = np.arange(width)
-        bounds = []
         for index, row in enumerate(rows):
-            start = 0
+            start = word = 0
+            starts: list[int] = []
+            ends: list[int] = []
             for segment, window in enumerate(row, 1):
-                end = start + len(window.pieces)
+                end, after = start + len(window.pieces), word + window.word_count
                 ids[index, start:end] = window.pieces
                 positions[index, start:end] = counting[: end - start]
                 segments[index, start:end] = segment
-                bounds.append(np.add(window.bounds, index * width + start))
-                start = end
-        starts = np.concatenate([edges[:-1] for edges in bounds])
-        ends = np.concatenate([edges[1:] for edges in bounds])
-        if self.pooling == "mean":
-            pooled = np.concatenate([np.arange(edges[0], edges[-1]) for edges in bounds])
-            pooled_starts = np.cumsum(ends - starts) - (ends - starts)
-        else:
-            pooled, pooled_starts = starts if self.pooling == "first" else ends - 1, np.arange(len(starts))
-        batch: Batch = {
-            "input_ids": ids,
-            "positions": positions,
-            "segments": segments,
-            "pooled_pieces": pooled,
-            "pooled_starts": pooled_starts,
-            "lengths": np.array([window.word_count for window in windows]),
-            "opens": np.array([window.opens for window in windows]),
-            "closes": np.array([window.closes for window in windows]),
-        }
-        if windows[0].labels is not None:
-            batch["labels"] = np.array([label for window in windows for label in window.labels or ()])
-        return batch
+                starts += [start + place for place in window.starts]
+                ends += [start + place for place in window.ends]
+                is_first[index, word], opens[index, word], closes[index, after - 1] = True, window.opens, window.closes
+                for place in (word + place for place in window.breaks):
+                    is_first[index, place] = opens[index, place] = closes[index, place - 1] = True
+                if window.labels is not None:
+                    labels[index, word:after] = window.labels
+                start, word = end, after
+            is_word[index, :word] = True
+            pieces, words, sizes = self._pooled(np.array(starts), np.array(ends))
+            owners[index, pieces], shares[index, pieces] = words, 1 / sizes
+        batch: Batch = {"input_ids": ids, "positions": positions, "segments": segments, "owners": owners}
+        batch |= {"shares": shares, "is_word": is_word, "is_first": is_first, "opens": opens, "closes": closes}
+        return batch if rows and rows[0][0].labels is None else {**batch, "labels": labels}
+
+    def _pooled(self, starts: NDArray[Any], ends: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], Any]:
+        """The pieces that stand for words, the word of each, and how many pieces stand for that word."""
+        words = np.arange(len(starts))
+        if self.pooling != "mean":
+            return starts if self.pooling == "first" else ends - 1, words, 1
+        sizes = ends - starts
+        words = words.repeat(sizes)
+        return np.arange(len(words)) + (ends - sizes.cumsum())[words], words, sizes[words]

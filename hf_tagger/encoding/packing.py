@@ -46,13 +46,12 @@ def row_length(row: Row) -> int:
     return sum(len(window.pieces) for window in row)
 
 
-def batch_rows(rows: Sequence[Row], pieces: int, padding: bool = True) -> Iterator[Sequence[Row]]:
-    """Batches of rows of like length, each of about `pieces` with its padding. Without `padding`, of equal length."""
-    ordered = sorted(rows, key=row_length, reverse=True)
+def plan_batches(lengths: Sequence[int], pieces: int, padding: bool = True) -> Iterator[list[int]]:
+    """The rows of each batch: of like length, and about `pieces` with padding. Without `padding`, of equal length."""
+    ordered = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
     start = 0
     while start < len(ordered):
-        count = max(pieces // row_length(ordered[start]), 1)
-        batch = ordered[start : start + count]
-        batch = batch if padding else [row for row in batch if row_length(row) == row_length(batch[0])]
+        width = lengths[ordered[start]]
+        batch = [row for row in ordered[start : start + max(pieces // width, 1)] if padding or lengths[row] == width]
         yield batch
         start += len(batch)

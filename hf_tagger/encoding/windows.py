@@ -17,18 +17,21 @@ class Window:
 
     pieces: Sequence[int]
     """With the special pieces around them."""
-    bounds: Sequence[int]
-    """Where in `pieces` each owned word starts, and where the last one ends."""
+    starts: Sequence[int]
+    ends: Sequence[int]
+    """Where in `pieces` each owned word starts and ends."""
     first_word: int
     """The first owned word, counted through all the sequences that were encoded together."""
-    opens: bool
-    closes: bool
-    """Whether the owned words start and end the sequence. Otherwise a span may cross that edge."""
+    opens: bool = True
+    closes: bool = True
+    """Whether the owned words start and end a sequence. Otherwise a span may cross that edge."""
     labels: Sequence[int] | None = None
+    breaks: Sequence[int] = ()
+    """The owned words that start a further sequence, in a window that holds several sentences of a document."""
 
     @property
     def word_count(self) -> int:
-        return len(self.bounds) - 1
+        return len(self.starts)
 
 
 def plan_windows(edges: Sequence[int], capacity: int) -> Iterator[tuple[int, int, int, int]]:
@@ -53,9 +56,11 @@ def cut_windows(
     edges = list(accumulate(map(len, words), initial=0))
     for start, owned_start, owned_end, end in plan_windows(edges, size - len(prefix) - len(suffix)):
         shift = len(prefix) - edges[start]
+        bounds = [edge + shift for edge in edges[owned_start : owned_end + 1]]
         yield Window(
             pieces=[*prefix, *chain.from_iterable(words[start:end]), *suffix],
-            bounds=[edge + shift for edge in edges[owned_start : owned_end + 1]],
+            starts=bounds[:-1],
+            ends=bounds[1:],
             first_word=offset + owned_start,
             opens=owned_start == 0,
             closes=owned_end == len(words),

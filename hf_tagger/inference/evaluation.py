@@ -47,13 +47,15 @@ def evaluate(
     mode: str = "conlleval",
     train: Any = None,
     raw_text: bool = False,
+    lone_sentences: bool = False,
     report: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Scores:
     """Score a model on `data`, or on its test split. The options are those of `read_corpus`.
 
     With `train` data, recall on entities unseen in it is added. With `raw_text`, the model tags each sentence's text
-    in place of its given words. `report` names an HTML page to write.
+    in place of its given words. With `lone_sentences`, none has its document as context. `report` names an HTML page to
+    write.
     """
     check_mode(mode)
     reading = ReadOptions(**options)
@@ -65,6 +67,8 @@ def evaluate(
         with suppress(TaggerError):
             other = load_gold(data, train, replace(reading, task=task))
             gold, seen = (gold, seen) if set(other[0].labels).isdisjoint(tagger.labels) else other
+    if lone_sentences:
+        gold = replace(gold, sentences=[sentence._replace(document=None) for sentence in gold])
     paired = tag_and_pair(tagger, gold, mode, raw_text)
     warn_of_unknown_labels(gold, tagger.labels)
     scores = score_pairs(paired, seen)

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hf_tagger.corpus.chunks import Document, chunks, documents
 from hf_tagger.corpus.schemes import WORD_LABELS, scheme_named
 from hf_tagger.corpus.sentence import Sentence, Span
 from hf_tagger.decoding.decoder import SpanDecoder
-from hf_tagger.encoding.packing import batch_rows
+from hf_tagger.encoding.packing import plan_batches, row_length
 from hf_tagger.errors import TaggerError, first_line, quote
 
 if TYPE_CHECKING:
@@ -49,34 +50,31 @@ class Pipeline:
         results = map(_entities, self.predict(map(_raw_sentence, texts)))
         return results if isinstance(texts, Iterator) else list(results)
 
-    def tag(self, sentences: Iterable[Sequence[str]], scheme: str = "BIO") -> list[list[str]]:
-        """One tag for each word of sentences that are already split."""
+    def tag(self, sentences: Iterable[Sequence[str]], scheme: str = "BIO", document: bool = False) -> list[list[str]]:
+        """One tag for each word of sentences that are already split. With `document`, they are each other's context."""
         output = WORD_LABELS if self.settings.scheme is WORD_LABELS else scheme_named(scheme)
-        return [output.encode(found.spans, len(found.words)) for found in self.predict(map(_given_sentence, sentences))]
+        given = (Sentence(_checked_words(words), document=0 if document else None) for words in sentences)
+        return [output.encode(found.spans, len(found.words)) for found in self.predict(given)]
 
     def predict(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         """Each sentence with the model's spans and scores. One that came as text is cut by the model's splitter."""
-        chunk: list[Sentence] = []
-        size = 0
-        for sentence in sentences:
-            if sentence.from_text and (text := sentence.text) is not None:
-                offsets = self.settings.splitter.split(text)
-                sentence = sentence._replace(words=[text[start:end] for start, end in offsets], offsets=offsets)
-            chunk.append(sentence)
-            size += len(sentence.words) + 1
-            if size >= _CHUNK_WORDS:
-                yield from self._predict_chunk(chunk)
-                chunk, size = [], 0
-        yield from self._predict_chunk(chunk)
+        for chunk in chunks(documents(map(self._split, sentences)), _CHUNK_WORDS):
+            yield from self._predict_chunk(chunk)
 
-    def _predict_chunk(self, sentences: list[Sentence]) -> Iterator[Sentence]:
-        bounds = [self._passages(sentence) for sentence in sentences]
-        passages = [
-            one.words[start:end] for one, own in zip(sentences, bounds, strict=True) for start, end in pairwise(own)
-        ]
+    def _split(self, sentence: Sentence) -> Sentence:
+        if not sentence.from_text or (text := sentence.text) is None:
+            return sentence
+        offsets = self.settings.splitter.split(text)
+        return sentence._replace(words=[text[start:end] for start, end in offsets], offsets=offsets)
+
+    def _predict_chunk(self, chunk: list[Document]) -> Iterator[Sentence]:
+        cut = [[(sentence, self._passages(sentence)) for sentence in document] for document in chunk]
+        texts = [[one.words[start:end] for one, own in document for start, end in pairwise(own)] for document in cut]
+        passages = [passage for text in texts for passage in text]
+        emissions = self._emissions(texts if self.settings.context else [[passage] for passage in passages])
         # A passage's windows are merged before it is decoded, so a span may cross them.
-        decoded = iter(self._decoder(self._emissions(passages), list(map(len, passages))))
-        for sentence, own in zip(sentences, bounds, strict=True):
+        decoded = iter(self._decoder(emissions, list(map(len, passages))))
+        for sentence, own in chain.from_iterable(cut):
             spans, scores = next(decoded)
             for offset in own[1:-1]:
                 more, their_scores = next(decoded)
@@ -89,15 +87,17 @@ class Pipeline:
             return self.settings.splitter.passages(sentence.text, sentence.words, sentence.offsets)
         return [0, len(sentence.words)]
 
-    def _emissions(self, passages: Sequence[Sequence[str]]) -> NDArray[np.float32]:
-        """The scores (W, T) of all the words, in order."""
+    def _emissions(self, texts: Sequence[Sequence[Sequence[str]]]) -> NDArray[np.float32]:
+        """The scores (W, T) of all the words, in order. The passages of a text see each other."""
         encoder = self._backend.encoder
-        emissions = np.empty((sum(map(len, passages)), len(self.settings.tags)), dtype=np.float32)
-        windows = encoder.windows(passages)
+        windows = encoder.windows(texts)
+        emissions = np.empty((sum(window.word_count for window in windows), len(self.settings.tags)), dtype=np.float32)
+        rows = encoder.rows(windows, _ROW_WIDTH)
         # In some encoders, such as those with convolutions, padding changes the scores of the words beside it.
-        for rows in batch_rows(encoder.rows(windows, _ROW_WIDTH), self._backend.batch_pieces, padding=encoder.packs):
-            words = [np.arange(window.word_count) + window.first_word for row in rows for window in row]
-            emissions[np.concatenate(words)] = self._backend.emissions(encoder.collate(rows))
+        for numbers in plan_batches(list(map(row_length, rows)), self._backend.batch_pieces, padding=encoder.packs):
+            batch = [rows[number] for number in numbers]
+            words = [np.arange(window.word_count) + window.first_word for row in batch for window in row]
+            emissions[np.concatenate(words)] = self._backend.emissions(batch)
         if not np.isfinite(emissions).all():
             raise TaggerError("The model's scores are not finite. Its weights are damaged, or its training diverged.")
         return emissions
@@ -109,11 +109,11 @@ def _raw_sentence(text: Any) -> Sentence:
     return Sentence((), text=text, from_text=True)
 
 
-def _given_sentence(words: Any) -> Sentence:
+def _checked_words(words: Any) -> list[str]:
     listed: list[Any] = list(words) if isinstance(words, Iterable) and not isinstance(words, str | Mapping) else [None]
     if not all(isinstance(word, str) for word in listed):
         raise TaggerError(f'.tag() takes lists of words, such as [["Mira", "left"]], not {quote(words)}.')
-    return Sentence(listed)
+    return listed
 
 
 def _entities(sentence: Sentence) -> list[Entity]:

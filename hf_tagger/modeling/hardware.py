@@ -1,12 +1,25 @@
 """Choosing the device and the precision."""
 
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
 import torch
+from transformers.utils import is_torch_xla_available
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def best_device() -> torch.device:
+    if is_torch_xla_available():
+        import torch_xla
+
+        return torch_xla.device()
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def is_tpu(device: torch.device) -> bool:
+    """Such a device compiles each new shape, and stalls whenever a value is read back."""
+    return device.type in ("xla", "tpu")
 
 
 def choose_precision(asked: str, device: torch.device) -> str:
@@ -18,4 +31,14 @@ def choose_precision(asked: str, device: torch.device) -> str:
     if device.type == "cpu":
         # Emulated bf16 is several times slower than fp32.
         return "bf16" if torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported() else "fp32"
-    return "bf16" if device.type in ("xla", "tpu") else "fp32"
+    return "bf16" if is_tpu(device) else "fp32"
+
+
+def autocast(device: torch.device, precision: str) -> AbstractContextManager[Any]:
+    return nullcontext() if precision == "fp32" else torch.autocast(device.type, DTYPES[precision])
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    from accelerate.utils.memory import should_reduce_batch_size
+
+    return isinstance(error, torch.OutOfMemoryError) or should_reduce_batch_size(error)

@@ -25,6 +25,8 @@ class Settings:
     """The most pieces that the encoder sees at once."""
     decoder: str = "softmax"
     pooling: Pooling = "first"
+    context: bool = False
+    """Whether it was trained to see the sentences of a document together."""
     constrained: bool = True
     splitter: Splitter = field(default_factory=Splitter)
     column: str | None = None
@@ -38,6 +40,7 @@ class Settings:
             "window": self.window,
             "decoder": self.decoder,
             "pooling": self.pooling,
+            "context": self.context,
             "splitter": asdict(self.splitter),
             "column": self.column,
         }
@@ -55,6 +58,7 @@ class Settings:
             window=saved["window"],
             decoder=saved["decoder"],
             pooling=saved["pooling"],
+            context=saved["context"],
             splitter=Splitter.from_json(saved["splitter"]),
             column=saved["column"],
         )

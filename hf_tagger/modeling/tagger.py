@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from hf_tagger.encoding.encoder import Encoder
 from hf_tagger.modeling.decoders import DECODERS
+from hf_tagger.modeling.decoders.partition import without_autocast
 from hf_tagger.modeling.families import attention_inputs, can_pack
 from hf_tagger.modeling.pretrained import vocabulary_of
 from hf_tagger.modeling.settings import Settings
@@ -29,18 +30,22 @@ class Tagger(nn.Module):
         return self.network.config
 
     def emissions(
-        self, input_ids: Tensor, positions: Tensor, segments: Tensor, pooled_pieces: Tensor, pooled_starts: Tensor
+        self, input_ids: Tensor, positions: Tensor, segments: Tensor, owners: Tensor, shares: Tensor, is_word: Tensor
     ) -> Tensor:
-        """Each word's score for each tag, (W, T), in fp32."""
+        """Each word's score for each tag, (R, K, T), in fp32."""
         device = input_ids.device.type
-        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
+        is_mixed = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
+        dtype = torch.get_autocast_dtype(device) if is_mixed else torch.float32
         logits = self.network(input_ids=input_ids, **attention_inputs(self.network, positions, segments, dtype)).logits
         # Scores are pooled, not vectors, so that the network stays exactly a stock token classifier.
-        return nn.functional.embedding_bag(pooled_pieces, logits.flatten(0, 1).float(), pooled_starts, mode="mean")
+        pooled = torch.where(shares[..., None] > 0, logits.float() * shares[..., None], 0)
+        words = pooled.new_zeros(*is_word.shape, pooled.shape[2])
+        return words.scatter_add(1, owners[..., None].expand_as(pooled), pooled)
 
     def forward(
         self,
-        lengths: Tensor,
+        is_word: Tensor,
+        is_first: Tensor,
         opens: Tensor,
         closes: Tensor,
         labels: Tensor | None = None,
@@ -51,12 +56,13 @@ class Tagger(nn.Module):
 
         `num_items_in_batch` counts the words of all accumulated batches and processes, which keeps the gradient exact.
         """
-        emissions = self.emissions(**pieces)
+        emissions = self.emissions(**pieces, is_word=is_word)
         if labels is None:
             return {"logits": emissions}
-        with torch.autocast(emissions.device.type, enabled=False):
-            loss = self.decoder(emissions, labels, lengths, opens, closes)
-        return {"loss": loss / (len(labels) if num_items_in_batch is None else num_items_in_batch), "logits": emissions}
+        with without_autocast(emissions.device):
+            loss = self.decoder(emissions, labels, is_word, is_first, opens, closes)
+        words = is_word.sum().clamp(min=1) if num_items_in_batch is None else num_items_in_batch
+        return {"loss": loss / words, "logits": emissions}
 
     def __getattr__(self, name: str) -> Any:
         # Trainer switches checkpointing and NEFTune on through the model that it was given.

@@ -1,12 +1,13 @@
 """Precision, recall and F1, and the figures around them."""
 
 from collections import Counter
+from collections.abc import Container, Iterable, Iterator
 from operator import itemgetter
 from statistics import fmean
 from typing import Any
 
-from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.corpus.schemes import WORD_LABELS
+from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.errors import TaggerError, quote
 from hf_tagger.scoring.mistakes import KINDS, find_mistakes
 from hf_tagger.scoring.pairing import Paired
@@ -34,8 +35,8 @@ def measures(gold: int, predicted: int, correct: int) -> dict[str, float]:
     }
 
 
-def score_pairs(paired: Paired, train: Corpus | None = None) -> Scores:
-    """All scores as plain values. `docs/scoring.md` describes the keys."""
+def score_pairs(paired: Paired, seen: Container[str] | None = None) -> Scores:
+    """All scores as plain values. `docs/scoring.md` describes the keys. `seen` has the training data's `span_texts`."""
     # Most spans are right, so the counts are taken from the gold spans and the few that differ.
     missed, spurious = paired.gold - paired.predicted, paired.predicted - paired.gold
     gold, lost, extra = (Counter(map(itemgetter(2), spans)) for spans in (paired.gold, missed, spurious))
@@ -72,14 +73,18 @@ def score_pairs(paired: Paired, train: Corpus | None = None) -> Scores:
         scores["partial"] = {
             name: measures(len(paired.gold), len(paired.predicted), right + partly) for name, partly in credit.items()
         }
-    if train is not None:
-        scores["unseen"] = _unseen(paired, train)
+    if seen is not None:
+        scores["unseen"] = _unseen(paired, seen)
     return scores
 
 
-def _unseen(paired: Paired, train: Corpus) -> Scores:
-    """Recall on the gold spans whose text is no span's in training, whatever its label or its spacing."""
-    seen = {"".join(sentence.words[start:end]) for sentence in train.sentences for start, end, _ in sentence.spans}
+def span_texts(sentences: Iterable[Sentence]) -> Iterator[str]:
+    """Each span's words without spaces, so that two spans are the same text however they were split."""
+    return ("".join(sentence.words[start:end]) for sentence in sentences for start, end, _ in sentence.spans)
+
+
+def _unseen(paired: Paired, seen: Container[str]) -> Scores:
+    """Recall on the gold spans whose text is no span's in training, whatever its label."""
     words = [word for sentence in paired.sentences for word in sentence.words]
     unseen = {span for span in paired.gold if "".join(words[span[0] : span[1]]) not in seen}
     return {"recall": len(unseen & paired.predicted) / max(len(unseen), 1), "support": len(unseen)}

@@ -22,7 +22,7 @@ from hf_tagger.log import log
 from hf_tagger.scoring.comparison import compare_pairs
 from hf_tagger.scoring.pairing import pair_tag_lists, pair_up
 from hf_tagger.scoring.report import write_report
-from hf_tagger.scoring.scores import Scores, check_mode, score_pairs
+from hf_tagger.scoring.scores import Scores, check_mode, score_pairs, span_texts
 
 
 @collector_paused()
@@ -79,15 +79,17 @@ def compare(
     return {"names": {"a": systems[0].name, "b": systems[1].name}, **result}
 
 
-def load_gold(data: Any, train: Any, options: ReadOptions) -> tuple[Corpus, Corpus | None]:
-    """The gold corpus, and the training corpus if one is given or `data` has that split too."""
+def load_gold(data: Any, train: Any, options: ReadOptions) -> tuple[Corpus, set[str] | None]:
+    """The gold corpus, and the texts of the training spans if such data is given or `data` has that split too."""
     if not isinstance(data, Corpus):
         splits = find_splits(data)
         data = choose_split(splits, options.split, "test")
         if train is None and splits.get("train") is not data:
             train = splits.get("train")
     gold = load_corpus(data, options)
-    return gold, None if train is None else load_corpus(train, replace(options, split=None, task=gold.task), "train")
+    if train is None:
+        return gold, None
+    return gold, set(span_texts(load_corpus(train, replace(options, split=None, task=gold.task), "train")))
 
 
 def _load_predicted(data: Any, gold: Corpus, options: ReadOptions, column: str | int | None) -> Corpus:

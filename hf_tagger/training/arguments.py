@@ -1,14 +1,17 @@
 """From a recipe to `TrainingArguments`."""
 
 import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import torch
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from transformers import TrainingArguments
-from transformers.utils import is_torch_xla_available
 
 from hf_tagger.errors import TaggerError, first_line, quote, suggest
-from hf_tagger.modeling.hardware import best_device, choose_precision
+from hf_tagger.modeling.hardware import best_device, choose_precision, is_tpu
+from hf_tagger.training.checkpoints import Checkpoints
 from hf_tagger.training.recipe import Recipe
 
 _FIELDS = {entry.name: entry for entry in dataclasses.fields(TrainingArguments)}
@@ -16,12 +19,17 @@ _RENAMED = {"warmup_ratio": "warmup_steps", "evaluation_strategy": "eval_strateg
 _REFUSED = {
     "push_to_hub": "Trainer would upload checkpoints and logs to a public repo. Upload the output folder afterwards",
     "hub_token": "it would be saved in clear in recipe.yaml. Set HF_TOKEN in the environment",
+    "resume_from_checkpoint": "use --resume, which also checks that the data and the settings are the same",
+    "ignore_data_skip": "a resumed run would see other batches than an unbroken one",
+    "save_only_model": "a run could not be resumed from such a checkpoint",
+    "auto_find_batch_size": "running out of memory already leads to smaller steps, with the same effective batch",
 }
 _DEFAULTS: dict[str, Any] = {
     "warmup_steps": 0.1,
     "weight_decay": 0.01,
     "eval_strategy": "epoch",
-    "save_strategy": "no",
+    "save_total_limit": 2,
+    "ddp_broadcast_buffers": False,
     "logging_steps": 0.02,
     "report_to": "none",
     "remove_unused_columns": False,
@@ -53,8 +61,6 @@ def check_trainer_settings(recipe: Recipe) -> dict[str, Any]:
 def _typed(key: str, value: Any) -> Any:
     if key.endswith("_strategy") and value is False:
         return "no"  # which YAML reads as false
-    if key == "resume_from_checkpoint" and isinstance(value, bool):
-        return value
     kind: Any = _FIELDS[key].type
     if type(value) is int and kind in (float, float | None):
         return value
@@ -66,30 +72,62 @@ def _typed(key: str, value: Any) -> Any:
         return value  # A type that only transformers can check.
 
 
-def training_arguments(recipe: Recipe, checkpoints: str, **chosen: Any) -> tuple[TrainingArguments, str]:
-    """The arguments and the precision. The recipe's trainer settings outrank the defaults and what was `chosen`."""
-    given = check_trainer_settings(recipe)
+@dataclasses.dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    processes: int
+    precision: str
+    compiles: bool
+
+    def __str__(self) -> str:
+        return self.device.type + (f" ({self.processes} processes)" if self.processes > 1 else "")
+
+
+@contextmanager
+def _trainer_errors() -> Iterator[None]:
     try:
-        on_cpu = given.get("use_cpu", False) or (best_device().type == "cpu" and not is_torch_xla_available())
-        device = TrainingArguments(output_dir=checkpoints, use_cpu=on_cpu).device
-        precision = choose_precision(recipe.precision, device)
-        if any(given.get(name) for name in ("bf16", "fp16")) or given.get(precision) is False:
-            precision = next((name for name in ("bf16", "fp16") if given.get(name)), "fp32")
-        if precision == "fp16" and device.type == "cpu":
-            raise ValueError("fp16 needs a GPU. On a CPU use bf16 or fp32")
-        hardware = {
-            "use_cpu": device.type == "cpu",
-            "bf16": precision == "bf16",
-            "fp16": precision == "fp16",
-            "dataloader_pin_memory": device.type == "cuda",
-            "optim": "adamw_torch" if device.type in ("xla", "tpu") else "adamw_torch_fused",
-        }
-        settings = {**_DEFAULTS, **hardware, **chosen, **given}
-        # The best model is always kept, in memory, so it needs no checkpoints to be loaded from.
-        settings["load_best_model_at_end"] = False
-        arguments = TrainingArguments(output_dir=checkpoints, seed=recipe.seed, **settings)
+        yield
+    except TaggerError:
+        raise
     except (ValueError, TypeError, ImportError) as error:
         raise TaggerError(f"trainer: {first_line(error)}") from None
-    # DataParallel would cut a packed batch at the wrong places. Several GPUs take one process each.
+
+
+@_trainer_errors()
+def hardware_of(recipe: Recipe) -> Hardware:
+    """Under a launcher, this also joins the other processes."""
+    given = check_trainer_settings(recipe)
+    on_cpu = given.get("use_cpu", False) or best_device().type == "cpu"
+    joining = {key: given[key] for key in ("ddp_backend", "ddp_timeout") if key in given}
+    probe = TrainingArguments(output_dir=str(recipe.output), use_cpu=on_cpu, **joining)
+    precision = choose_precision(recipe.precision, probe.device)
+    if any(given.get(name) for name in ("bf16", "fp16")) or given.get(precision) is False:
+        precision = next((name for name in ("bf16", "fp16") if given.get(name)), "fp32")
+    if precision == "fp16" and probe.device.type == "cpu":
+        raise ValueError("fp16 needs a GPU. On a CPU use bf16 or fp32")
+    compiles = any(value for key, value in given.items() if key.startswith("torch_compile"))
+    return Hardware(probe.device, probe.world_size, precision, compiles)
+
+
+@_trainer_errors()
+def training_arguments(recipe: Recipe, hardware: Hardware, per_batch: int, is_known: bool) -> TrainingArguments:
+    """The recipe's trainer settings outrank all others. A known encoder is one that uses each of its weights."""
+    given, device = check_trainer_settings(recipe), hardware.device
+    chosen = {
+        "per_device_train_batch_size": per_batch,
+        "num_train_epochs": recipe.epochs,
+        "learning_rate": recipe.learning_rate,
+        "save_strategy": "steps" if "save_steps" in given else "no",
+        "use_cpu": device.type == "cpu",
+        "bf16": hardware.precision == "bf16",
+        "fp16": hardware.precision == "fp16",
+        "dataloader_pin_memory": device.type == "cuda",
+        "optim": "adamw_torch" if is_tpu(device) else "adamw_torch_fused",
+        "ddp_find_unused_parameters": not is_known,
+    }
+    # The best model is always kept, in memory, so it needs no checkpoints to be loaded from.
+    settings = {**_DEFAULTS, **chosen, **given, "load_best_model_at_end": False}
+    arguments = TrainingArguments(str(Checkpoints(recipe.output.expanduser()).folder), seed=recipe.seed, **settings)
+    # DataParallel would average the losses of parts that differ in size. Several GPUs take one process each.
     arguments._n_gpu = min(arguments.n_gpu, 1)
-    return arguments, precision
+    return arguments

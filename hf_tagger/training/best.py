@@ -14,12 +14,14 @@ class BestModel:
         self._measure, self._sign = measure, 1 if greater_is_better else -1
         self.scores: Scores = {}
         self.epoch = 0.0
+        self.evaluated_step = -1
         self.stale = 0
         """The evaluations since the score last improved. Those of a model that finds nothing yet do not count."""
         self.weights: dict[str, Tensor] = {}
         """The trained weights. Empty if the best model is the last, which needs no copy."""
 
-    def offer(self, model: nn.Module, scores: Scores, epoch: float, is_last: bool) -> None:
+    def offer(self, model: nn.Module, scores: Scores, step: int, epoch: float, is_last: bool) -> None:
+        self.evaluated_step = step
         gain = self._sign * (scores[self._measure] - self.scores[self._measure]) if self.scores else 1
         self.stale = 0 if gain > 0 or not (scores["predicted"] or self.scores["predicted"]) else self.stale + 1
         # A tie goes to the later model, which matters when a tiny dev set scores 0 throughout.
@@ -33,8 +35,9 @@ class BestModel:
 
     def save(self, checkpoint: Path) -> None:
         save_file(self.weights, checkpoint / "best.safetensors")
-        (checkpoint / "best.json").write_text(json.dumps([self.scores, self.epoch, self.stale]), encoding="utf-8")
+        state = [self.scores, self.epoch, self.stale, self.evaluated_step]
+        (checkpoint / "best.json").write_text(json.dumps(state), encoding="utf-8")
 
     def load(self, checkpoint: Path) -> None:
         self.weights = load_file(checkpoint / "best.safetensors")
-        self.scores, self.epoch, self.stale = json.loads((checkpoint / "best.json").read_bytes())
+        self.scores, self.epoch, self.stale, self.evaluated_step = json.loads((checkpoint / "best.json").read_bytes())

@@ -1,19 +1,16 @@
-"""A new tagger, and the packed examples that it trains on."""
+"""A new tagger, ready to be trained."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import nn
 
-from hf_tagger.corpus.notes import Notes
 from hf_tagger.corpus.schemes import WORD_LABELS, scheme_named
+from hf_tagger.corpus.sentence import Sentence, without_overlaps
 from hf_tagger.corpus.splitting.learning import learn_splitter
-from hf_tagger.encoding.packing import Row, batch_rows
 from hf_tagger.encoding.pieces import PieceEncoder
-from hf_tagger.encoding.windows import Window
 from hf_tagger.errors import TaggerError
 from hf_tagger.modeling.families import longest_input
 from hf_tagger.modeling.pretrained import load_config, load_network, load_tokenizer, vocabulary_of
@@ -27,11 +24,13 @@ from hf_tagger.training.recipe import Recipe
 _ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
 
 
-def new_tagger(name: str, recipe: Recipe, data: Data) -> Tagger:
-    scheme = WORD_LABELS if data.train.scheme is WORD_LABELS else scheme_named(recipe.model_scheme)
+def new_tagger(name: str, recipe: Recipe, data: Data, eager: bool) -> Tagger:
+    scheme = WORD_LABELS if data.sample.scheme is WORD_LABELS else scheme_named(recipe.model_scheme)
     tags = scheme.tag_set(data.labels)
     config = load_config(name)
     config.id2label, config.label2id = dict(enumerate(tags)), {tag: index for index, tag in enumerate(tags)}
+    if eager:
+        config._attn_implementation = "eager"
     for key in _ATTENTION_DROPOUTS:
         # Drawing its masks is slow, and it rules out the fused attention kernel on a CPU.
         if hasattr(config, key):
@@ -50,18 +49,21 @@ def new_tagger(name: str, recipe: Recipe, data: Data) -> Tagger:
     limit = longest_input(network)
     if recipe.window and recipe.window > limit:
         raise TaggerError(f"window is {recipe.window}, but {name} takes at most {limit} pieces.")
-    sample = [sentence.words for sentence in data.train[:: len(data.train) // 5000 + 1]]
+    sample = [sentence.words for sentence in data.sample[:: len(data.sample) // 5000 + 1]]
     lengths = [sum(map(len, words)) + 2 for words in PieceEncoder(vocabulary_of(tokenizer), limit)(sample)]
+    context = data.train.has_documents if recipe.context is None else recipe.context
     settings = Settings(
         tags=tags,
         scheme=scheme,
-        window=recipe.window or default_window(lengths, limit),
+        window=recipe.window or default_window(lengths, limit, context),
         decoder=recipe.decoder,
         pooling=recipe.pooling,
-        splitter=learn_splitter(data.train.sentences),
-        column=data.train.column,
+        context=context,
+        splitter=learn_splitter(data.sample),
+        column=data.sample.column,
     )
     tagger = Tagger(network, tokenizer, settings)
+    _reset_head(tagger, data.sample)
     if recipe.class_weights:
         tagger.decoder.tag_weights = torch.tensor(
             [recipe.class_weights.get(scheme.label_of(tag) or tag, 1.0) for tag in tags]
@@ -69,12 +71,10 @@ def new_tagger(name: str, recipe: Recipe, data: Data) -> Tagger:
     return tagger
 
 
-def labelled_windows(tagger: Tagger, data: Data) -> list[Window]:
-    notes, scheme = Notes(), tagger.settings.scheme
-    ids = {tag: index for index, tag in enumerate(tagger.settings.tags)}
-    labels = [[ids[tag] for tag in scheme.encode(notes.flat_spans(one), len(one.words))] for one in data.train]
-    notes.show()
-    return tagger.encoder.windows([sentence.words for sentence in data.train], labels)
+def tag_ids(settings: Settings, sentences: Iterable[Sentence]) -> Iterator[list[int]]:
+    ids = {tag: index for index, tag in enumerate(settings.tags)}
+    for sentence in sentences:
+        yield [ids[tag] for tag in settings.scheme.encode(without_overlaps(sentence.spans), len(sentence.words))]
 
 
 def head_of(tagger: Tagger) -> nn.Linear:
@@ -82,27 +82,12 @@ def head_of(tagger: Tagger) -> nn.Linear:
 
 
 @torch.no_grad()
-def reset_head(tagger: Tagger, windows: Sequence[Window]) -> None:
+def _reset_head(tagger: Tagger, sample: Iterable[Sentence]) -> None:
     """Start from the tags' frequencies, so that the first steps are not spent on learning that O is common."""
     head = head_of(tagger)
-    counts = np.bincount([label for window in windows for label in window.labels or ()], minlength=head.out_features)
+    counts = np.bincount(
+        [tag for tags in tag_ids(tagger.settings, sample) for tag in tags], minlength=head.out_features
+    )
     head.weight.normal_(std=0.02)
     if head.bias is not None:
         head.bias.copy_(torch.from_numpy(np.log((counts + 1) / (counts + 1).sum())))
-
-
-@dataclass(frozen=True)
-class Examples:
-    """What Trainer shuffles and batches: `per_step` items make a step, and each item is a list of rows."""
-
-    items: list[Sequence[Row]]
-    per_step: int
-
-
-def pack_examples(tagger: Tagger, windows: Sequence[Window], batch_pieces: int) -> Examples:
-    encoder = tagger.encoder
-    rows = encoder.rows(windows, encoder.window)
-    if encoder.packs:
-        return Examples([[row] for row in rows], max(batch_pieces // encoder.window, 1))
-    # Padded rows are batched here, as only rows of like length may share a step.
-    return Examples(list(batch_rows(rows, batch_pieces)), 1)

@@ -1,9 +1,18 @@
 """Reading and checking a run's data, all before the encoder is loaded."""
 
-import random
+import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
+import numpy as np
+from numpy.typing import NDArray
+
+from hf_tagger.corpus.chunks import documents
 from hf_tagger.corpus.corpus import Corpus, load_corpus
+from hf_tagger.corpus.notes import Notes
+from hf_tagger.corpus.options import ReadOptions
+from hf_tagger.corpus.reader import CorpusReader
 from hf_tagger.corpus.schemes import WORD_LABELS
 from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.corpus.sources import choose_split, find_splits
@@ -11,18 +20,48 @@ from hf_tagger.corpus.tags import OUTSIDE
 from hf_tagger.errors import TaggerError, quote, suggest
 from hf_tagger.inference.evaluation import warn_of_unknown_labels
 from hf_tagger.log import log
+from hf_tagger.scoring.scores import span_texts
+from hf_tagger.training.hold_out import held_out
 from hf_tagger.training.recipe import Recipe
+from hf_tagger.training.spool import Spool, content_of
 
 MAX_LABELS = 2000
-_HELD_OUT_SHARE, _HELD_OUT_WORDS = 0.1, 30_000
+_SAMPLE_WORDS = 400_000
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The sentences to train on, which stay on disk."""
+
+    spool: Spool
+    kept: NDArray[np.bool_]
+
+    def __iter__(self) -> Iterator[Sentence]:
+        return compress(self.spool, self.kept)
+
+    @property
+    def words(self) -> int:
+        return int(np.asarray(self.spool.sizes)[self.kept].sum())
+
+    @property
+    def has_documents(self) -> bool:
+        """Whether most sentences share a document with others."""
+        sizes = np.diff(self.spool.document_starts, append=len(self.kept))
+        return bool(2 * sizes[sizes > 1].sum() > len(self.kept))
 
 
 @dataclass(frozen=True)
 class Data:
-    train: Corpus
+    train: TrainingSet
+    sample: Corpus
+    """All of a small training set, or an even part of a large one."""
     dev: Corpus
     test: Corpus | None
     labels: list[str]
+    seen: set[str]
+    """The texts of the dev and test spans that are also a span's in training."""
+    digests: dict[str, str | None]
+    """For each split, a value that changes with any word or label."""
 
 
 def load_data(recipe: Recipe) -> Data:
@@ -30,18 +69,9 @@ def load_data(recipe: Recipe) -> Data:
         raise TaggerError("There is no training data. Give it with --train, or try: hf-tagger train quickstart")
     options = recipe.read_options()
     splits = {} if isinstance(recipe.train, Corpus) else find_splits(recipe.train)
-    train = load_corpus(choose_split(splits, None, "train") if splits else recipe.train, options)
-    labels = train.labels
-    if not labels:
-        raise TaggerError(f"{train.name} has no spans to learn from. If they are in another column, use --column.")
-    if len(labels) > MAX_LABELS:
-        raise TaggerError(
-            f"{train.name} has {len(labels):,} labels, over the limit of {MAX_LABELS:,}. Is --column the right one?"
-        )
-    if unknown := sorted(set(recipe.class_weights) - {*labels, OUTSIDE}):
-        raise TaggerError(
-            f"class_weights: {quote(unknown[0])} is not a label of {train.name}.{suggest(unknown[0], labels)}"
-        )
+    spool, about = _spool(choose_split(splits, None, "train") if splits else recipe.train, options)
+    labels = sorted(spool.labels)
+    _check_labels(labels, about.name, recipe)
 
     others: dict[str, Corpus] = {}
     for name in ("dev", "test"):
@@ -49,43 +79,56 @@ def load_data(recipe: Recipe) -> Data:
         source = splits.get(name) if source is None and len(splits) > 1 else source
         if source is not None:
             # A small file may not show by itself that its labels are one a word.
-            same_task = replace(options, task="words") if train.scheme is WORD_LABELS else options
+            same_task = replace(options, task="words") if about.scheme is WORD_LABELS else options
             corpus = others[name] = load_corpus(source, same_task, name)
-            if corpus.task != train.task or ((own := corpus.labels) and set(own).isdisjoint(labels)):
-                raise TaggerError(f"{corpus.name} shares no label with {train.name}. Are they in the same --column?")
+            if corpus.task != about.task or ((own := corpus.labels) and set(own).isdisjoint(labels)):
+                raise TaggerError(f"{corpus.name} shares no label with {about.name}. Are they in the same --column?")
             warn_of_unknown_labels(corpus, labels)
+    held = np.zeros(len(spool.sizes), dtype=bool)
     if "dev" not in others:
-        train, others["dev"] = _hold_out(train, recipe.seed)
-    return Data(train, others["dev"], others.get("test"), labels)
+        held = held_out(spool, about.name, recipe.seed)
+        others["dev"] = replace(about, sentences=list(compress(spool, held)), name=f"the held-out part of {about.name}")
+        log.info(
+            f"No dev data was given, so {held.sum():,} of the {len(held):,} training sentences are held out as dev."
+        )
+
+    train = TrainingSet(spool, ~held)
+    sample, seen = _survey(train, {text for corpus in others.values() for text in span_texts(corpus)})
+    digests: dict[str, str | None] = {"train": spool.digest, "dev": None, "test": None}
+    digests |= {name: hashlib.sha256(content_of(documents(corpus))).hexdigest() for name, corpus in others.items()}
+    return Data(train, replace(about, sentences=sample), others["dev"], others.get("test"), labels, seen, digests)
 
 
-def _hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
-    """Training and dev data. Whole documents are held out where there are enough, as their sentences share names."""
-    sentences = [sentence for sentence in corpus if sentence.words]
-    units = replace(corpus, sentences=sentences).documents
-    if len(units) < 30:
-        units = [[sentence] for sentence in sentences]
-    # Copies stay together, or the dev score would reward remembering them.
-    copies: dict[tuple[str, ...], list[Sentence]] = {}
-    for unit in units:
-        copies.setdefault(tuple(word for sentence in unit for word in sentence.words), []).extend(unit)
-    groups = list(copies.values())
-    if len(groups) < 2:
-        raise TaggerError(f"{corpus.name} has only one sentence or text, so none can be held out. Give --dev data.")
-    sizes = [sum(len(sentence.words) for sentence in group) for group in groups]
-    wanted = min(_HELD_OUT_SHARE * sum(sizes), _HELD_OUT_WORDS)
-    held: set[int] = set()
-    size = 0
-    for index in random.Random(seed).sample(range(len(groups)), len(groups)):
-        if size < wanted and size + sizes[index] <= 1.5 * wanted:
-            held.add(index)
-            size += sizes[index]
-    held = held or {sizes.index(min(sizes))}
-    train, dev = (
-        [sentence for index, group in enumerate(groups) if (index in held) == is_dev for sentence in group]
-        for is_dev in (False, True)
-    )
-    log.info(
-        f"No dev data was given, so {len(dev):,} of the {len(sentences):,} training sentences are held out as dev."
-    )
-    return replace(corpus, sentences=train), replace(corpus, sentences=dev, name=f"the held-out part of {corpus.name}")
+def _spool(source: object, options: ReadOptions) -> tuple[Spool, Corpus]:
+    """The sentences, and a corpus without them that says what was worked out about their source."""
+    if isinstance(source, Corpus):
+        return Spool(source), replace(source, sentences=())
+    reader = CorpusReader(source, options)
+    spool = Spool(reader)
+    reader.report()
+    return spool, Corpus((), reader.name, reader.scheme, reader.reading.column)
+
+
+def _check_labels(labels: list[str], name: str, recipe: Recipe) -> None:
+    if not labels:
+        raise TaggerError(f"{name} has no spans to learn from. If they are in another column, use --column.")
+    if len(labels) > MAX_LABELS:
+        raise TaggerError(
+            f"{name} has {len(labels):,} labels, over the limit of {MAX_LABELS:,}. Is --column the right one?"
+        )
+    if unknown := sorted(set(recipe.class_weights) - {*labels, OUTSIDE}):
+        raise TaggerError(f"class_weights: {quote(unknown[0])} is not a label of {name}.{suggest(unknown[0], labels)}")
+
+
+def _survey(train: TrainingSet, wanted: set[str]) -> tuple[list[Sentence], set[str]]:
+    """One pass for the sample, the wanted texts that are a span's, and the notes on spans that cannot be trained on."""
+    notes, step = Notes(), train.words // _SAMPLE_WORDS + 1
+    sample, seen = [], set()
+    for number, sentence in enumerate(train):
+        if number % step == 0:
+            sample.append(sentence)
+        if sentence.spans:
+            notes.flat_spans(sentence)
+            seen.update(wanted.intersection(span_texts([sentence])))
+    notes.show()
+    return sample, seen

@@ -2,16 +2,20 @@
 
 import json
 import os
-import tempfile
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import yaml
+from filelock import FileLock, Timeout
 
 from hf_tagger.corpus.files import is_url
 from hf_tagger.corpus.options import SPLITS
 from hf_tagger.corpus.sources import display_name
 from hf_tagger.errors import TaggerError, first_line
+from hf_tagger.training.checkpoints import Checkpoints, flush_to_disk
 from hf_tagger.training.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -24,45 +28,81 @@ _MODEL_FILES = (
 )
 
 
-def check_output(folder: Path, overwrite: bool) -> None:
-    """Refuse now what would fail, or destroy something, after the training."""
-    existing = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise TaggerError(f"{existing} is not a folder that can be written to. Choose another --output.")
-    if not overwrite and (found := next((name for name in _MODEL_FILES if (folder / name).exists()), None)):
-        raise TaggerError(f"{folder} already holds a model's {found}. Choose another --output, or add --overwrite.")
-
-
-def write_output(folder: Path, tagger: "Tagger", recipe: Recipe, metrics: dict[str, Any], overwrite: bool) -> Path:
-    """Write all files aside, then move them in. Other files in the folder stay. Returns where the model is."""
-    from hf_tagger.modeling.folder import save_tagger
-
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keeps other runs out of the folder. The system lifts the lock however the process ends."""
+    made = [parent for parent in (folder, *folder.parents) if not os.path.lexists(parent)]
+    lock = FileLock(folder / ".lock", timeout=0)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if not overwrite and any((folder / name).exists() for name in _MODEL_FILES):
-            # Another run finished here first, and neither model may be lost.
-            folder = Path(tempfile.mkdtemp(prefix="another-run-", dir=folder))
-        with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as name:
-            draft = Path(name)
-            save_tagger(tagger, draft)
-            (draft / "recipe.yaml").write_text(_recipe_text(recipe), encoding="utf-8")
-            (draft / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
-            mode = (draft / "recipe.yaml").stat().st_mode
-            # The config goes first and comes last, so old and new files can never load as one.
-            for old in _MODEL_FILES:
-                (folder / old).unlink(missing_ok=True)
-            for file in sorted(draft.iterdir(), key=lambda file: file.name == "config.json"):
-                file.chmod(mode)  # safetensors writes for its owner only.
-                file.replace(folder / file.name)
+        lock.acquire()
+    except Timeout:
+        raise TaggerError(f"Another run is training in {folder}. Wait for it, or choose another --output.") from None
     except OSError as error:
-        raise TaggerError(f"The model cannot be saved in {folder}: {error.strerror or first_line(error)}.") from None
-    return folder
+        raise TaggerError(
+            f"{folder} is not a folder that can be written to ({error.strerror}). Choose another --output."
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            (folder / ".lock").unlink()
+        lock.release()
+        with suppress(OSError):  # A run that failed before it wrote anything leaves nothing.
+            for parent in made:
+                parent.rmdir()
 
 
-def _recipe_text(recipe: Recipe) -> str:
+def check_unused(folder: Path) -> None:
+    """Refuse to start a run that would destroy another's work."""
+    checkpoints = Checkpoints(folder)
+    if checkpoints.all() and checkpoints.record.exists():
+        raise TaggerError(
+            f"{folder} holds an unfinished run. Add --resume to go on with it, or --overwrite to drop it."
+        )
+    for path in (*(folder / name for name in _MODEL_FILES), *checkpoints.all()):
+        if path.exists():
+            raise TaggerError(
+                f"{folder} already holds a model's {path.name}. Choose another --output, or add --overwrite."
+            )
+
+
+def write_output(folder: Path, tagger: "Tagger", recipe: Recipe, metrics: dict[str, Any]) -> None:
+    """Write all files aside, then move them in. Other files in the folder stay."""
+    from hf_tagger.modeling.folder import save_tagger
+
+    draft = folder / ".saving"
+    try:
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        text = yaml.safe_dump(plain_recipe(recipe), sort_keys=False, allow_unicode=True)
+        (draft / "recipe.yaml").write_text(text, encoding="utf-8")
+        (draft / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
+        save_tagger(tagger, draft)
+        flush_to_disk(draft)
+        mode = (draft / "recipe.yaml").stat().st_mode
+        # The config goes first and comes last, so old and new files can never load as one.
+        for old in _MODEL_FILES:
+            (folder / old).unlink(missing_ok=True)
+        for file in sorted(draft.iterdir(), key=lambda file: file.name == "config.json"):
+            file.chmod(mode)  # safetensors writes for its owner only.
+            file.replace(folder / file.name)
+    except Exception as error:  # On a full disk, safetensors and tokenizers each raise their own kind.
+        raise TaggerError(f"The model {write_failure(folder, error)}.") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_failure(folder: Path, error: Exception) -> str:
+    """torch reports a full disk as a position that it did not expect, with the system's error behind it."""
+    cause = next((part for part in (error, error.__context__) if isinstance(part, OSError) and part.strerror), None)
+    text = cause.strerror if cause else first_line(error)
+    return f"cannot be saved in {folder}: {'the disk is full' if 'No space left' in str(text) else text}"
+
+
+def plain_recipe(recipe: Recipe) -> dict[str, Any]:
     sources = {name: _source_name(getattr(recipe, name)) for name in (*SPLITS, "model")}
-    values = recipe.model_copy(update=sources).model_dump(mode="json", fallback=repr)
-    return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
+    return recipe.model_copy(update=sources).model_dump(mode="json", fallback=repr)
 
 
 def _source_name(source: Any) -> str | None:

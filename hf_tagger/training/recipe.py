@@ -45,7 +45,8 @@ class Recipe(BaseModel):
     decoder: Literal["crf", "softmax"] = "crf"
     pooling: Literal["first", "last", "mean"] = "first"
     model_scheme: str = "BIO"
-    window: int | None = Field(default=None, ge=8)
+    window: int | None = Field(default=None, ge=8, lt=2**15)
+    context: bool | None = None
 
     epochs: float | None = Field(default=None, gt=0)
     batch_pieces: int | None = Field(default=None, gt=0)

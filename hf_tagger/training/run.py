@@ -2,15 +2,18 @@
 
 import logging
 import os
-import time
-from contextlib import suppress
+from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
-from hf_tagger.training import defaults
+from hf_tagger.training.checkpoints import Checkpoints
 from hf_tagger.training.data import Data, load_data
-from hf_tagger.training.output import check_output, write_output
+from hf_tagger.training.output import check_unused, claimed, write_output
+from hf_tagger.training.processes import is_first_process
 from hf_tagger.training.recipe import Recipe, load_recipe
+from hf_tagger.training.resuming import begin_run, earlier_run
 
 if TYPE_CHECKING:
     from hf_tagger.training.trainer import TaggerTrainer
@@ -18,90 +21,92 @@ if TYPE_CHECKING:
 _HISTORY = ("step", "epoch", "loss", "eval_f1", "eval_precision", "eval_recall", "eval_accuracy")
 
 
-def train(recipe: str | os.PathLike[str] | None = None, *, overwrite: bool = False, **settings: Any) -> dict[str, Any]:
+def train(
+    recipe: str | os.PathLike[str] | None = None, *, overwrite: bool = False, resume: bool = False, **settings: Any
+) -> dict[str, Any]:
     """Train a tagger, save it in the `output` folder, and return the contents of its `metrics.json`.
 
-    `recipe` is a shipped name or a YAML file. The settings are a recipe's keys, and override it.
+    `recipe` is a shipped name or a YAML file. The settings are a recipe's keys, and override it. With `resume`, a run
+    that was stopped goes on.
     """
-    return run_recipe(load_recipe(recipe, settings), overwrite)
+    return run_recipe(load_recipe(recipe, settings), overwrite, resume)
 
 
-def run_recipe(asked: Recipe, overwrite: bool, data: Data | None = None) -> dict[str, Any]:
-    if os.environ.get("RANK", "0") != "0":
+def run_recipe(asked: Recipe, overwrite: bool, resume: bool, data: Data | None = None) -> dict[str, Any]:
+    if not is_first_process():
         log.setLevel(logging.ERROR)  # The first process says it all.
     output = asked.output.expanduser()
-    check_output(output, overwrite)
-    data = data or load_data(asked)
-    trainer = _prepare(asked, data)
+    with claimed(output) if is_first_process() else nullcontext():
+        earlier = earlier_run(output) if resume else None
+        if earlier is None and not overwrite:
+            check_unused(output)
+        asked = earlier.continued_by(asked) if earlier else asked
+        data = data or load_data(asked)
+        if earlier:
+            earlier.check_data(data.digests)
+            if earlier.metrics is not None:
+                log.info(f"The run in {output} is finished. Nothing was changed.")
+                return earlier.metrics
+        checkpoint = Checkpoints(output).newest_sound() if earlier else None
 
-    began = time.perf_counter()
-    trainer.fit()
-    seconds = time.perf_counter() - began - trainer.evaluation_seconds
-    trainer.finish()
-    words = sum(len(sentence.words) for sentence in data.train) * trainer.epochs_run
-    history = trainer.state.log_history
-    metrics = {
-        "train": {
-            "seconds": seconds,
-            "words_per_second": words / seconds,
-            "steps": trainer.state.global_step,
-            "best_epoch": trainer.best.epoch,
-            "history": [
-                {key.replace("eval_", "dev_"): entry[key] for key in entry if key in _HISTORY}
-                for entry in history
-                if "loss" in entry or "eval_f1" in entry
-            ],
-        },
-        "dev": trainer.best.scores,
-    }
-    if data.test is not None:
-        metrics["test"] = trainer.score(data.test)
+        # This takes seconds to import, and a mistake in the data should be reported sooner than that.
+        from hf_tagger.training.preparing import prepare
+
+        trainer = prepare(asked, data)
+        if checkpoint and earlier:
+            earlier.check_batch(trainer.items_a_batch)
+            log.info(f"Resuming from {checkpoint}")
+        elif trainer.is_world_process_zero():
+            if resume:
+                log.info(f"There is no checkpoint in {output}, so training starts from the beginning.")
+            begin_run(output, trainer.recipe, data.digests, trainer.items_a_batch)
+        with trainer.recovery.request.listening():
+            return _train_and_save(trainer, checkpoint, output)
+
+
+def _train_and_save(trainer: "TaggerTrainer", checkpoint: Path | None, output: Path) -> dict[str, Any]:
+    try:
+        trainer.fit(checkpoint)
+    except TaggerError as error:
+        if not (trainer.best.weights and trainer.is_world_process_zero()):
+            raise
+        trainer.restore_best()
+        write_output(output / "best-so-far", trainer.tagger, trainer.recipe, _metrics(trainer))
+        raise TaggerError(f"{error} The best model before that is saved in {output / 'best-so-far'}") from None
+    metrics = _metrics(trainer)
+    trainer.restore_best()
+    if trainer.recipe.lora_rank:
+        metrics["dev"] = trainer.score(trainer.data.dev)  # Merging the adapters rounds differently.
+    if trainer.data.test is not None:
+        metrics["test"] = trainer.score(trainer.data.test)
     if trainer.is_world_process_zero():
-        folder = write_output(output, trainer.tagger, trainer.recipe, metrics, overwrite)
-        log.info(f"Saved the model of epoch {trainer.best.epoch:.3g}, the best on dev, in {folder}")
-        with suppress(OSError):  # Trainer makes this folder even if it never saves.
-            (output / "checkpoints").rmdir()
+        checkpoints, keep = trainer.recovery.checkpoints, trainer.args.save_strategy != "no"
+        if not keep:
+            checkpoints.prune(1)  # That makes room for the model.
+        try:
+            write_output(output, trainer.tagger, trainer.recipe, metrics)
+        except TaggerError as error:
+            raise TaggerError(f"{error} When that is put right, give the same command with --resume.") from None
+        checkpoints.close(keep)
+        log.info(f"Saved the model of epoch {trainer.best.epoch:.3g}, the best on dev, in {output}")
     trainer.accelerator.wait_for_everyone()
     return metrics
 
 
-def _prepare(asked: Recipe, data: Data) -> "TaggerTrainer":
-    """The trainer, whose recipe has every choice filled in."""
-    # These take seconds to import, and a mistake in the data should be reported sooner than that.
-    from transformers import set_seed
-
-    from hf_tagger.training.arguments import check_trainer_settings, training_arguments
-    from hf_tagger.training.building import labelled_windows, new_tagger, pack_examples, reset_head
-    from hf_tagger.training.trainer import TaggerTrainer
-
-    check_trainer_settings(asked)
-    model = asked.model or defaults.default_encoder(data.train.sentences)
-    if not asked.model and model != defaults.ENGLISH_ENCODER:
-        log.info(f"The text does not look English, so the encoder is {model}. Choose another with --model.")
-    set_seed(asked.seed)
-    tagger = new_tagger(model, asked, data)
-    windows = labelled_windows(tagger, data)
-    reset_head(tagger, windows)
-
-    pieces = sum(len(window.pieces) for window in windows)
-    batch_pieces = asked.batch_pieces or defaults.default_batch_pieces(pieces)
-    epochs = asked.epochs or defaults.default_epochs(pieces, batch_pieces)
-    rate = asked.learning_rate
-    if rate is None:
-        rate = defaults.default_learning_rate(tagger.config, with_lora=bool(asked.lora_rank))
-    examples = pack_examples(tagger, windows, batch_pieces)
-    arguments, precision = training_arguments(
-        asked,
-        str(asked.output.expanduser() / "checkpoints"),
-        per_device_train_batch_size=examples.per_step,
-        num_train_epochs=epochs,
-        learning_rate=rate,
-    )
-    chosen = {"model": model, "window": tagger.settings.window, "batch_pieces": batch_pieces, "epochs": epochs}
-    recipe = asked.model_copy(update={**chosen, "learning_rate": rate, "precision": precision})
-    log.info(
-        f"Training {model} with a {recipe.decoder} decoder on {arguments.device.type} in {precision}: "
-        f"{len(data.labels)} labels, {epochs:g} epochs, {batch_pieces} pieces a step in "
-        f"{'packed' if tagger.encoder.packs else 'padded'} rows, learning rate {rate:g}"
-    )
-    return TaggerTrainer(tagger, arguments, examples.items, data, recipe, precision)
+def _metrics(trainer: "TaggerTrainer") -> dict[str, Any]:
+    seconds, state = trainer.seconds, trainer.state
+    return {
+        "train": {
+            "seconds": seconds,
+            "words_per_second": trainer.data.train.words * (state.epoch or 0) / seconds,
+            "steps": state.global_step,
+            "best_epoch": trainer.best.epoch,
+            "history": [
+                {key.replace("eval_", "dev_"): entry[key] for key in entry if key in _HISTORY}
+                for entry in state.log_history
+                if "loss" in entry or "eval_f1" in entry
+            ],
+        },
+        "data": trainer.data.digests,
+        "dev": trainer.best.scores,
+    }

@@ -36,15 +36,19 @@ def run_sweep(
         for number, cell in enumerate(cells)
     ]
     results: list[list[dict[str, Any]]] = [[] for _ in cells]
+    loaded: dict[str, Data] = {}
     for count, (number, recipe) in enumerate(runs, 1):
-        # Each seed would otherwise hold out other sentences, and the dev scores could not be compared.
-        data = load_data(recipe.model_copy(update={"seed": Recipe().seed}))
+        source_key = repr((recipe.train, recipe.dev, recipe.test, recipe.read_options(), recipe.class_weights))
+        if source_key not in loaded:
+            # Each seed would otherwise hold out other sentences, and the dev scores could not be compared.
+            loaded = {source_key: load_data(recipe.model_copy(update={"seed": Recipe().seed}))}
+        data = loaded[source_key]
         name = "_".join(f"{key}={value}" for key, value in {**cells[number], "seed": recipe.seed}.items())
         folder = Path(output).expanduser() / f"{re.sub(r'[^A-Za-z0-9=._-]+', '-', name)[-100:]}_{_digest(recipe, data)}"
         done = (folder / "config.json").exists()
         log.info(f"Run {count} of {len(runs)}: {name}" + (", already done" if done else ""))
         if not done:
-            run_recipe(recipe.model_copy(update={"output": folder}), overwrite=True, data=data)
+            run_recipe(recipe.model_copy(update={"output": folder}), overwrite=False, resume=True, data=data)
             gc.collect()  # A trainer and its model refer to each other.
         results[number].append({**json.loads((folder / "metrics.json").read_bytes()), "folder": str(folder)})
     return {"results": [_summary(cell, own) for cell, own in zip(cells, results, strict=True)]}
@@ -53,8 +57,7 @@ def run_sweep(
 def _digest(recipe: Recipe, data: Data) -> str:
     """Changes with any setting and any label, so that a finished run is reused only if it is the same run."""
     digest = hashlib.sha256(recipe.model_dump_json(exclude={"train", "dev", "test", "output"}).encode())
-    for corpus in (data.train, data.dev, data.test or ()):
-        digest.update(json.dumps([(sentence.words, sentence.spans, sentence.document) for sentence in corpus]).encode())
+    digest.update(json.dumps(data.digests).encode())
     return digest.hexdigest()[:8]
 
 

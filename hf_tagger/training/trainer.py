@@ -1,22 +1,18 @@
 """The Trainer subclass: packed batches, three learning rates, span scores, and the best model kept."""
 
-import json
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
-from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate.utils import gather_object
-from safetensors.torch import load_file
-from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArguments
+from transformers import PrinterCallback, ProgressCallback, TrainingArguments
 
+from hf_tagger.corpus.chunks import documents
 from hf_tagger.corpus.corpus import Corpus
-from hf_tagger.encoding.encoder import Encoder
-from hf_tagger.encoding.packing import Row
 from hf_tagger.errors import TaggerError, first_line, quote
 from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.inference.torch_backend import TorchBackend
@@ -24,19 +20,19 @@ from hf_tagger.log import log
 from hf_tagger.modeling.tagger import Tagger
 from hf_tagger.scoring.pairing import pair_up
 from hf_tagger.scoring.scores import MEASURES, Scores, score_pairs
+from hf_tagger.training.batches import EpochOrder, Examples
 from hf_tagger.training.best import BestModel
 from hf_tagger.training.building import head_of
+from hf_tagger.training.cpu import tuned_for_cpu
 from hf_tagger.training.data import Data
 from hf_tagger.training.freezing import add_lora
+from hf_tagger.training.processes import from_all
 from hf_tagger.training.progress import Progress
 from hf_tagger.training.recipe import Recipe
+from hf_tagger.training.recovery import AlreadyTrained, Recovery
+from hf_tagger.training.smaller_steps import SplittingTrainer
 
 _METRICS = (*MEASURES, "accuracy")
-
-
-def collate(encoder: Encoder, items: Sequence[Sequence[Row]]) -> dict[str, torch.Tensor]:
-    batch = encoder.collate([row for rows in items for row in rows])
-    return {name: torch.from_numpy(array) for name, array in batch.items()}
 
 
 @contextmanager
@@ -49,56 +45,69 @@ def _setting_up() -> Iterator[None]:
         raise TaggerError(f"Training cannot start: {first_line(error)}") from error
 
 
-class TaggerTrainer(Trainer):
-    def __init__(
-        self, tagger: Tagger, args: TrainingArguments, items: Any, data: Data, recipe: Recipe, precision: str
-    ) -> None:
+class TaggerTrainer(SplittingTrainer):
+    def __init__(self, tagger: Tagger, args: TrainingArguments, examples: Examples, data: Data, recipe: Recipe) -> None:
         self._metric = str(args.metric_for_best_model).removeprefix("eval_")
         if self._metric not in _METRICS:
             raise TaggerError(
                 f"trainer.metric_for_best_model is one of {', '.join(_METRICS)}, not {quote(self._metric)}."
             )
-        if args.dataloader_drop_last and len(items) < args.train_batch_size * args.world_size:
+        self.items_a_batch = args.train_batch_size * args.world_size
+        if args.dataloader_drop_last and len(examples) < self.items_a_batch:
             raise TaggerError("trainer.dataloader_drop_last would drop all the data, which is less than one batch.")
         self._merge_lora = add_lora(tagger.network.base_model, recipe.lora_rank) if recipe.lora_rank else None
         with _setting_up():
-            collator = partial(collate, tagger.encoder)
-            super().__init__(tagger, args, data_collator=collator, train_dataset=items, eval_dataset=data.dev)
-        self.tagger, self.data, self.recipe, self.precision = tagger, data, recipe, precision
+            super().__init__(tagger, args, examples.collate, examples, data.dev)  # type: ignore[arg-type]
+        self.tagger, self.data, self.recipe = tagger, data, recipe
         # Trainer's own smoothing would take the labels away and bypass the CRF.
         tagger.decoder.label_smoothing, self.label_smoother = args.label_smoothing_factor, None
+        self.best = BestModel(self._metric, bool(args.greater_is_better))
+        self.recovery = Recovery(self, recipe.output.expanduser())
         self.remove_callback(PrinterCallback)
         self.remove_callback(ProgressCallback)
         self.add_callback(Progress())
-        self.best = BestModel(self._metric, bool(args.greater_is_better))
-        self.evaluation_seconds = 0.0
-        self._evaluated_step = -1
-        self._first_step = 0
+        self.add_callback(self.recovery)
+        self.earlier_seconds = self._began = self._evaluating = 0.0
 
     @property
-    def epochs_run(self) -> float:
-        """The epochs of this call, without those that a checkpoint brought along."""
-        return (self.state.epoch or 0) * (1 - self._first_step / max(self.state.global_step, 1))
+    def seconds(self) -> float:
+        """The time in the training loop without its evaluations, with that before the checkpoint that it came from."""
+        return self.earlier_seconds + (self._evaluating or time.perf_counter()) - self._began
 
-    def fit(self) -> None:
+    @property
+    def is_out_of_patience(self) -> bool:
+        return self.recipe.patience is not None and self.best.stale >= self.recipe.patience
+
+    def fit(self, checkpoint: Path | None) -> None:
+        """Train to the end, and evaluate there."""
+        self._began = time.perf_counter()
         try:
-            self.train(resume_from_checkpoint=self.args.resume_from_checkpoint)
+            with tuned_for_cpu(self.tagger, self.args), suppress(AlreadyTrained):
+                self.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         except Exception:
-            # Before the first step is done, the cause is a setting, an encoder or a checkpoint that does not fit.
-            with _setting_up() if self.state.global_step <= self._first_step else nullcontext():
+            # Before the first step is done, the cause is a setting or an encoder that does not fit.
+            with _setting_up() if self.state.global_step == 0 else nullcontext():
                 raise
+        if self.best.evaluated_step != self.state.global_step:
+            self.evaluate()
+        self.recovery.save_if_due()
 
-    def _save(self, output_dir: str | None = None, state_dict: dict[str, Any] | None = None) -> None:
-        # Copies, because safetensors refuses the tied weights that some encoders have.
-        super()._save(output_dir, {name: value.clone() for name, value in self.tagger.state_dict().items()})
-        if output_dir and self.args.should_save:
-            self.best.save(Path(output_dir))
+    def _get_train_sampler(self, train_dataset: Any = None) -> EpochOrder:
+        args = self.args
+        seed = args.seed if args.data_seed is None else args.data_seed
+        return EpochOrder(
+            len(train_dataset),
+            self.items_a_batch,
+            args.dataloader_drop_last,
+            None if args.train_sampling_strategy == "sequential" else seed,
+            lambda: int(self.state.epoch or 0),
+        )
+
+    def _save_checkpoint(self, model: Any, trial: Any) -> None:
+        self.recovery.is_asked = True
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
-        folder = Path(resume_from_checkpoint)
-        self.tagger.load_state_dict(load_file(folder / "model.safetensors"))
-        self.best.load(folder)
-        self._first_step = json.loads((folder / "trainer_state.json").read_bytes())["global_step"]
+        self.recovery.load(Path(resume_from_checkpoint))
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         if self.optimizer is not None:
@@ -114,35 +123,37 @@ class TaggerTrainer(Trainer):
                 optimizer.add_param_group({"params": [parameter], "lr": rates[id(parameter)], "weight_decay": 0.0})
         return optimizer
 
-    def score(self, corpus: Corpus) -> Scores:
-        """The current model's scores. Each process tags its share, so each sentence counts once."""
+    def score(self, corpus: Corpus, may_stop: bool = False) -> Scores:
+        """The current model's scores. Each process tags its share of the documents, so each sentence counts once."""
         self.tagger.eval()
-        size = -(-len(corpus) // self.args.world_size)
-        share = corpus[size * self.args.process_index : size * (self.args.process_index + 1)]
-        predicted = gather_object(list(Pipeline(TorchBackend(self.tagger, self.precision)).predict(share)))
-        return score_pairs(pair_up(corpus, replace(corpus, sentences=predicted), "conlleval"), self.data.train)
+        units, request = list(documents(corpus)), self.recovery.request
+        size = -(-len(units) // self.args.world_size)
+        share = (sentence for unit in units[size * self.args.process_index :][:size] for sentence in unit)
+        found = Pipeline(TorchBackend(self.tagger, self.recipe.precision)).predict(share)
+        own = list(takewhile(lambda _: not (may_stop and request.signal), found))
+        shares, signals = zip(*from_all((own, request.signal)), strict=True)
+        if may_stop and any(signals):
+            self.recovery.stop(max(signals), must_evaluate=True)
+        predicted = replace(corpus, sentences=[sentence for share in shares for sentence in share])
+        return score_pairs(pair_up(corpus, predicted, "conlleval"), self.data.seen)
 
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
         """Score the dev data, and remember the weights if they are the best so far."""
-        began = time.perf_counter()
-        scores = self.score(self.data.dev)
+        self._evaluating = time.perf_counter()
+        scores = self.score(self.data.dev, may_stop=True)
         is_last = self.state.global_step >= self.state.max_steps
-        self.best.offer(self.tagger, scores, self.state.epoch or 0.0, is_last)
-        if self.recipe.patience and self.best.stale >= self.recipe.patience and not is_last:
+        self.best.offer(self.tagger, scores, self.state.global_step, self.state.epoch or 0.0, is_last)
+        if self.is_out_of_patience and not is_last:
             log.info(f"Stopping early, after {self.best.stale} evaluations with no better dev score.")
             self.control.should_training_stop = True
-        self._evaluated_step = self.state.global_step
         metrics = {f"eval_{name}": scores[name] for name in _METRICS}
         self.log(dict(metrics))
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
-        self.evaluation_seconds += time.perf_counter() - began
+        self._began, self._evaluating = self._began + time.perf_counter() - self._evaluating, 0.0
         return metrics
 
-    def finish(self) -> None:
+    def restore_best(self) -> None:
         """Turn the model into the one to save: the best, with any adapters merged in."""
-        if self._evaluated_step != self.state.global_step:
-            self.evaluate()
         self.tagger.load_state_dict(self.best.weights, strict=False)
         if self._merge_lora:
             self._merge_lora()
-            self.best.scores = self.score(self.data.dev)  # Merging rounds differently.

@@ -7,7 +7,7 @@ from torch.testing import assert_close
 
 from hf_tagger import CRF
 from hf_tagger.corpus.schemes import SCHEMES
-from hf_tagger.modeling.decoders.partition import log_partition, log_partition_on_device
+from hf_tagger.modeling.decoders import partition
 
 
 @pytest.fixture(autouse=True)
@@ -63,9 +63,10 @@ def test_a_window_may_start_or_end_inside_a_span(opens, closes):
     crf, emissions = random_crf(5).constrain(names, "BIOES"), torch.randn(3, 5)
     paths, expected = every_path(crf, emissions, names, SCHEMES["BIOES"], opens, closes)
     assert ([2, 2, 2] in paths) == (not opens and not closes)
-    count = len(paths)
-    edges = (torch.tensor([value] * count) for value in (3, opens, closes))
-    assert_close(crf.log_likelihoods(emissions.repeat(count, 1), torch.tensor(paths).flatten(), *edges), expected)
+    flags = (
+        torch.tensor([[1, 1, 1], [1, 0, 0], [opens, 0, 0], [0, 0, closes]]).bool()[:, None].expand(-1, len(paths), -1)
+    )
+    assert_close(crf.log_likelihoods(emissions.expand(len(paths), -1, -1), torch.tensor(paths), *flags), expected)
 
 
 @pytest.mark.parametrize("batch_first", [True, False])
@@ -85,14 +86,31 @@ def test_equals_pytorch_crf(batch_first, reduction):
     assert ours.decode(emissions, mask) == theirs.decode(emissions, mask)
 
 
-def test_the_device_path_equals_the_compiled_one():
-    _, transitions, _ = random_crf(5).constrain(SCHEMES["BIO"].tag_set(["A", "B"])).legal_scores()
-    inputs, lengths = (
-        [torch.randn(12, 5, requires_grad=True), transitions.detach().requires_grad_()],
-        torch.tensor([5, 0, 1, 6, 0]),
-    )
-    totals = [program(*inputs, lengths) for program in (log_partition, log_partition_on_device)]
-    assert_close(*([total, *torch.autograd.grad(total.sum(), inputs)] for total in totals))
+@pytest.mark.parametrize("most_tags", [150, 0], ids=["as a tree", "in turn"])
+@pytest.mark.parametrize(
+    ("places", "scale", "scheme"), [(1, 1, "BIO"), (13, 8, "BIO"), (512, 5, "BIO"), (9, 900, None)]
+)
+def test_the_device_path_equals_the_compiled_one(places, scale, scheme, most_tags, monkeypatch):
+    monkeypatch.setattr(partition, "MOST_TAGS_IN_TREE", most_tags)
+    start, transitions, _ = random_crf(5).constrain(SCHEMES["BIO"].tag_set(["A", "B"]), scheme).legal_scores()
+    is_word = torch.rand(4, places) < torch.tensor([1, 0.7, 0.7, 0])[:, None]
+    is_first = is_word & ((is_word.cumsum(1) == 1) | (torch.rand(4, places) < 0.1))
+    scores = scale * torch.randn(4, places, 5) + is_first[..., None] * start
+    inputs = [part.detach().requires_grad_() for part in (scores, transitions)]
+    with torch.autocast("cpu"):
+        totals = [
+            run(*inputs, is_word, is_first) for run in (partition.log_partition, partition.log_partition_on_device)
+        ]
+    assert_close(*([total, *torch.autograd.grad(total.sum(), inputs)] for total in totals), atol=1e-4, rtol=1e-4)
+
+
+def test_sequences_in_one_row_are_independent():
+    crf, emissions, tags = random_crf(3, batch_first=True), torch.randn(1, 7, 3), torch.randint(3, (1, 7))
+    is_word, is_first, closes = torch.tensor([[1] * 6 + [0], [1, 0, 1, 1, 0, 0, 0], [0, 1, 1, 0, 0, 1, 0]]).bool()[
+        :, None
+    ]
+    apart = sum(crf(emissions[:, start:end], tags[:, start:end]) for start, end in pairwise([0, 2, 3, 6]))
+    assert_close(crf.log_likelihoods(emissions, tags, is_word, is_first, is_first, closes)[0], apart)
 
 
 def test_ignored_labels_and_holes_are_skipped():

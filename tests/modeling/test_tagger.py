@@ -17,19 +17,19 @@ PADDED = ["deberta-v2", "bert-generation"]
 
 def emissions(tagger, sentences=SENTENCES):
     """The words' emissions in order, and the number of rows that they took."""
-    windows = tagger.encoder.windows(sentences)
+    windows = tagger.encoder.windows([[words] for words in sentences])
     rows = tagger.encoder.rows(windows, 64)
     batch = {name: torch.from_numpy(array) for name, array in tagger.encoder.collate(rows).items()}
     order = [window.first_word + index for row in rows for window in row for index in range(window.word_count)]
-    return tagger(**batch)["logits"][torch.tensor(order).argsort()], len(rows)
+    return tagger(**batch)["logits"][batch["is_word"]][torch.tensor(order).argsort()], len(rows)
 
 
 def one_at_a_time(tagger, pool):
     """The same from the stock network, with its own positions and no mask."""
-    for window in tagger.encoder.windows(SENTENCES):
+    for window in tagger.encoder.windows([[words] for words in SENTENCES]):
         ids = torch.tensor([window.pieces])
         logits = tagger.network(input_ids=ids, attention_mask=torch.ones_like(ids)).logits[0]
-        yield from (pool(logits[start:end]) for start, end in zip(window.bounds, window.bounds[1:], strict=False))
+        yield from (pool(logits[start:end]) for start, end in zip(window.starts, window.ends, strict=True))
 
 
 @pytest.mark.parametrize("attention", [None, "eager"])

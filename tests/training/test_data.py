@@ -10,7 +10,7 @@ from hf_tagger.training.recipe import Recipe
 def test_whole_documents_are_held_out(write, capsys):
     path = write("a.conll", "".join(f"-DOCSTART- O\n\na{n} B-X\n\nb{n} O\n\n" for n in range(50)))
     data = load_data(Recipe(train=path))
-    assert (len(data.train), len(data.dev)) == (90, 10)
+    assert (len(list(data.train)), len(data.dev)) == (90, 10)
     assert {s.document for s in data.train}.isdisjoint(s.document for s in data.dev)
     assert "10 of the 100 training sentences are held out" in capsys.readouterr().err
 
@@ -25,7 +25,7 @@ def test_a_folder_gives_its_splits(write, tmp_path):
     for name in ("train", "dev", "test"):
         write(f"{name}.conll", f"{name} B-X\n")
     data = load_data(Recipe(train=tmp_path))
-    assert [corpus[0].words for corpus in (data.train, data.dev, data.test)] == [("train",), ("dev",), ("test",)]
+    assert [corpus[0].words for corpus in (data.sample, data.dev, data.test)] == [("train",), ("dev",), ("test",)]
 
 
 @pytest.mark.parametrize(

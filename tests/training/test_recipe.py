@@ -4,7 +4,7 @@ import pytest
 from transformers import TrainingArguments
 
 from hf_tagger import TaggerError
-from hf_tagger.training.arguments import check_trainer_settings, training_arguments
+from hf_tagger.training.arguments import check_trainer_settings, hardware_of, training_arguments
 from hf_tagger.training.recipe import load_recipe
 
 
@@ -58,6 +58,7 @@ def test_values_reach_trainer_with_their_types(write, tmp_path):
     text = (
         "precision: bf16\ntrainer: {adam_epsilon: 1e-6, eval_strategy: no, warmup_steps: 7, lr_scheduler_type: cosine}"
     )
-    arguments, precision = training_arguments(load_recipe(write("r.yaml", text), {}), str(tmp_path))
+    recipe = load_recipe(write("r.yaml", text), {"output": tmp_path, "epochs": 1, "learning_rate": 0})
+    arguments = training_arguments(recipe, hardware_of(recipe), 1, True)
     assert (arguments.adam_epsilon, arguments.eval_strategy, arguments.get_warmup_steps(100)) == (1e-6, "no", 7)
-    assert (arguments.lr_scheduler_type, arguments.bf16, precision) == ("cosine", True, "bf16")
+    assert (arguments.lr_scheduler_type, arguments.bf16) == ("cosine", True)

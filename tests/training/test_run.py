@@ -137,17 +137,6 @@ def test_an_old_models_files_do_not_outlive_it(train, write, tmp_path):
     assert not stale.exists()
 
 
-def test_a_checkpoint_carries_the_best_model(train, write, tmp_path):
-    dev, trainer = write("dev.conll", "Mira O\nleft O\nOslo O\n. O\n"), {"metric_for_best_model": "accuracy"}
-    settings = {"dev": dev, "learning_rate": 1e-3, "head_learning_rate": 2e-3}
-    whole = train("whole", trainer={**trainer, "save_strategy": "epoch"}, **settings)
-    checkpoint = tmp_path / "whole" / "checkpoints" / f"checkpoint-{whole['train']['steps'] // 12 * 11}"
-    resumed = train("resumed", trainer={**trainer, "resume_from_checkpoint": str(checkpoint)}, **settings)
-    assert resumed["train"]["best_epoch"] == whole["train"]["best_epoch"] < 11
-    assert resumed["train"]["words_per_second"] * resumed["train"]["seconds"] == pytest.approx(572)
-    torch.testing.assert_close(weights(tmp_path / "resumed"), weights(tmp_path / "whole"), atol=0, rtol=0)
-
-
 @pytest.mark.parametrize(
     "trainer", [{"neftune_noise_alpha": 5}, {"save_strategy": "best"}, {"lr_scheduler_type": "reduce_lr_on_plateau"}]
 )

@@ -10,11 +10,10 @@ from torch import Tensor
 
 from hf_tagger.corpus.schemes import Scheme, scheme_named
 from hf_tagger.decoding import chain
-from hf_tagger.decoding.decoder import constraints
+from hf_tagger.decoding.decoder import Transitions, constraints
 from hf_tagger.decoding.nbest import n_best
-from hf_tagger.modeling.decoders.partition import as_arrays, log_partition
-
-IGNORED = -100
+from hf_tagger.encoding.encoder import IGNORED
+from hf_tagger.modeling.decoders.partition import log_partition
 
 
 class CRF(torchcrf.CRF):
@@ -30,6 +29,7 @@ class CRF(torchcrf.CRF):
         super().__init__(num_tags, batch_first)
         # The last row is the start and the last column the end. It is not saved, so that weights move both ways.
         self.register_buffer("legal", torch.ones(num_tags + 1, num_tags + 1, dtype=torch.bool), persistent=False)
+        self.is_constrained = False
 
     def constrain(self, tags: Sequence[str], scheme: Scheme | str | None = "BIO") -> "CRF":
         """Allow only the scheme's legal transitions. `tags` names each tag id, as in ["O", "B-PER", "I-PER"]."""
@@ -39,46 +39,51 @@ class CRF(torchcrf.CRF):
         self.legal[-1, :-1], self.legal[:-1, :-1], self.legal[:-1, -1] = (
             torch.from_numpy(part == 0) for part in scores
         )
+        self.is_constrained = True
         return self
 
     def legal_scores(self) -> tuple[Tensor, Tensor, Tensor]:
         """The start (T,), transition (T, T) and end (T,) scores, with illegal steps ruled out."""
+        start, between, end = map(_widened, (self.start_transitions, self.transitions, self.end_transitions))
+        if not self.is_constrained:
+            return start, between, end
         return (
-            torch.where(self.legal[-1, :-1], _widened(self.start_transitions), chain.ILLEGAL),
-            torch.where(self.legal[:-1, :-1], _widened(self.transitions), chain.ILLEGAL),
-            torch.where(self.legal[:-1, -1], _widened(self.end_transitions), chain.ILLEGAL),
+            torch.where(self.legal[-1, :-1], start, chain.ILLEGAL),
+            torch.where(self.legal[:-1, :-1], between, chain.ILLEGAL),
+            torch.where(self.legal[:-1, -1], end, chain.ILLEGAL),
         )
+
+    def legal_arrays(self) -> Transitions:
+        return Transitions(*(np.array(part.numpy(force=True), np.float64, order="C") for part in self.legal_scores()))
 
     def forward(self, emissions: Tensor, tags: Tensor, mask: Tensor | None = None, reduction: str = "sum") -> Tensor:
         """The log likelihood of the tags: for each sequence ("none"), or their "sum", "mean" or "token_mean"."""
         if reduction not in ("none", "sum", "mean", "token_mean"):
             raise ValueError(f"invalid reduction: {reduction}")
         emissions, kept = self._batch_first(emissions, mask, tags)
-        tags = tags if self.batch_first else tags.T
-        likelihoods = self.log_likelihoods(emissions[kept], tags[kept], kept.sum(1))
-        if reduction == "none":
-            return likelihoods
-        divisors: dict[str, Tensor | int] = {"sum": 1, "mean": len(likelihoods), "token_mean": kept.sum().clamp(min=1)}
-        return likelihoods.sum() / divisors[reduction]
+        rank = kept.cumsum(1) * kept
+        first, last = rank == 1, rank == kept.sum(1, keepdim=True).clamp(min=1)
+        likelihoods = self.log_likelihoods(emissions, tags if self.batch_first else tags.T, kept, first, first, last)
+        if reduction == "token_mean":
+            return likelihoods.sum() / kept.sum().clamp(min=1)
+        return likelihoods if reduction == "none" else likelihoods.sum() if reduction == "sum" else likelihoods.mean()
 
     def log_likelihoods(
-        self,
-        emissions: Tensor,
-        tags: Tensor,
-        lengths: Tensor,
-        opens: Tensor | None = None,
-        closes: Tensor | None = None,
+        self, emissions: Tensor, tags: Tensor, is_word: Tensor, is_first: Tensor, opens: Tensor, closes: Tensor
     ) -> Tensor:
-        """The log likelihoods (S,) of S sequences whose words lie end to end in emissions (W, T) and tags (W,).
+        """The log likelihood (R,) of each row of emissions (R, K, T), summed over the sequences that lie in it.
 
-        Where `opens` or `closes` (S,) is false, the sequence is part of a longer one, and that edge is free.
+        The flags (R, K) are those of `Encoder.collate`. A sequence that is part of a longer one has a free edge.
         """
-        if not len(emissions):
-            return emissions.sum().float() * lengths
-        scores, transitions, sequence, is_first = self._edged(emissions, lengths, opens, closes)
-        steps = transitions[tags.roll(1), tags].masked_fill(is_first, 0)
-        gold = scores.gather(1, tags[:, None]).squeeze(1) + steps
-        return gold.new_zeros(len(lengths)).index_add(0, sequence, gold) - log_partition(scores, transitions, lengths)
+        start, transitions, end = self.legal_scores()
+        scores = _widened(emissions).addcmul(opens[..., None], start).addcmul_(closes[..., None], end)
+        tags, rank = tags * is_word, is_word.cumsum(1) * is_word
+        # Each word's tag is filed under its rank, so that the one before it is found across any holes.
+        ranked = tags.new_zeros(len(tags), tags.shape[1] + 1).scatter_(1, rank, tags)
+        pairs = ranked.gather(1, (rank - 1).clamp_(min=0)) * self.num_tags + tags
+        steps = transitions.flatten().gather(0, pairs.flatten()).view_as(tags).masked_fill(is_first, 0)
+        gold = torch.where(is_word, scores.gather(2, tags[..., None]).squeeze(2) + steps, 0).sum(1)
+        return gold - log_partition(scores, transitions.to(scores.dtype), is_word, is_first)
 
     def decode(self, emissions: Tensor, mask: Tensor | None = None) -> list[list[int]]:
         """The best legal path of each sequence."""
@@ -115,23 +120,9 @@ class CRF(torchcrf.CRF):
         kept = kept if tags is None else kept & (tags != IGNORED)
         return (emissions, kept) if self.batch_first else (emissions.transpose(0, 1), kept.T)
 
-    def _edged(
-        self, emissions: Tensor, lengths: Tensor, opens: Tensor | None = None, closes: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Emissions with start and end scores added, the transitions, each word's sequence, and whether it is first."""
-        start, transitions, end = self.legal_scores()
-        sequence = torch.repeat_interleave(lengths, output_size=len(emissions))
-        remaining = lengths.cumsum(0)[sequence] - torch.arange(len(emissions), device=emissions.device)
-        is_first, is_last = remaining == lengths[sequence], remaining == 1
-        starts = is_first if opens is None else is_first & opens[sequence]
-        ends = is_last if closes is None else is_last & closes[sequence]
-        scores = _widened(emissions) + starts[:, None] * start + ends[:, None] * end
-        return scores, transitions.to(scores.dtype), sequence, is_first
-
-    @torch.no_grad()
     def _arrays(self, emissions: Tensor, kept: Tensor) -> tuple[chain.Floats, chain.Floats, chain.Integers]:
-        lengths = kept.sum(1)
-        return as_arrays(*self._edged(emissions[kept], lengths)[:2], lengths)
+        words = kept.numpy(force=True)
+        return self.legal_arrays().chain(_widened(emissions).numpy(force=True)[words], words.sum(1))
 
 
 def _widened(tensor: Tensor) -> Tensor:

@@ -21,13 +21,13 @@ class CrfDecoder(SoftmaxDecoder):
         for parameter in self.crf.parameters():
             nn.init.zeros_(parameter)
 
-    def forward(self, emissions: Tensor, labels: Tensor, lengths: Tensor, opens: Tensor, closes: Tensor) -> Tensor:
-        word_loss = super().forward(emissions, labels, lengths, opens, closes)
+    def forward(self, emissions: Tensor, labels: Tensor, *flags: Tensor) -> Tensor:
+        word_loss = super().forward(emissions, labels, *flags)
         if self.tag_weights is not None:
             # A path's loss is no sum over words. Training under this handicap has the optimum that weighting has:
             # once it is gone, each tag's odds are multiplied by its weight.
             emissions = emissions - self.tag_weights.log()
-        return WORD_LOSS_WEIGHT * word_loss - self.crf.log_likelihoods(emissions, labels, lengths, opens, closes).sum()
+        return WORD_LOSS_WEIGHT * word_loss - self.crf.log_likelihoods(emissions, labels, *flags).sum()
 
     def transitions(self) -> Transitions:
-        return Transitions(*(scores.detach().cpu().double().numpy() for scores in self.crf.legal_scores()))
+        return self.crf.legal_arrays()

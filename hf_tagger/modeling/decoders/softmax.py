@@ -19,10 +19,14 @@ class SoftmaxDecoder(nn.Module):
         self.label_smoothing = 0.0
         self.register_buffer("tag_weights", None, persistent=False)
 
-    def forward(self, emissions: Tensor, labels: Tensor, lengths: Tensor, opens: Tensor, closes: Tensor) -> Tensor:
-        """The loss, summed over words. The shapes are those of `Encoder.collate`, and emissions are (W, T)."""
+    def forward(self, emissions: Tensor, labels: Tensor, *flags: Tensor) -> Tensor:
+        """The loss, summed over words. Emissions are (R, K, T), and `flags` are the four of `Encoder.collate`."""
         return nn.functional.cross_entropy(
-            emissions, labels, self.tag_weights, reduction="sum", label_smoothing=self.label_smoothing
+            emissions.flatten(0, 1),
+            labels.flatten(),
+            self.tag_weights,
+            reduction="sum",
+            label_smoothing=self.label_smoothing,
         )
 
     def transitions(self) -> Transitions:

@@ -1,0 +1,46 @@
+"""From a recipe and its data to a trainer, with every open choice made."""
+
+from transformers import set_seed
+
+from hf_tagger.log import log
+from hf_tagger.modeling.hardware import is_tpu
+from hf_tagger.training import defaults
+from hf_tagger.training.arguments import hardware_of, training_arguments
+from hf_tagger.training.batches import Examples
+from hf_tagger.training.building import new_tagger
+from hf_tagger.training.data import Data
+from hf_tagger.training.recipe import Recipe
+from hf_tagger.training.storage import StoredRows
+from hf_tagger.training.trainer import TaggerTrainer
+
+
+def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
+    hardware = hardware_of(asked)
+    model = asked.model or defaults.default_encoder(data.sample)
+    if not asked.model and model != defaults.ENGLISH_ENCODER:
+        log.info(f"The text does not look English, so the encoder is {model}. Choose another with --model.")
+    set_seed(asked.seed)
+    # On a CPU, the fused attention kernel's backward pass is slow in bf16.
+    tagger = new_tagger(model, asked, data, eager=(hardware.device.type, hardware.precision) == ("cpu", "bf16"))
+    rows = StoredRows(tagger, data)
+
+    pieces = int(rows.lengths.sum())
+    batch_pieces = asked.batch_pieces or defaults.default_batch_pieces(pieces)
+    epochs = asked.epochs or defaults.default_epochs(pieces, batch_pieces)
+    rate = asked.learning_rate
+    if rate is None:
+        rate = defaults.default_learning_rate(tagger.config, with_lora=bool(asked.lora_rank))
+    chosen = {"model": model, "window": tagger.settings.window, "context": tagger.settings.context}
+    chosen |= {"batch_pieces": batch_pieces, "epochs": epochs, "learning_rate": rate, "precision": hardware.precision}
+    recipe = asked.model_copy(update=chosen)
+
+    fixed_shapes = is_tpu(hardware.device) or hardware.compiles
+    examples = Examples(rows, tagger.encoder, max(batch_pieces // hardware.processes, 1), fixed_shapes)
+    arguments = training_arguments(recipe, hardware, examples.per_batch, tagger.encoder.packs)
+    log.info(
+        f"Training {model} with a {recipe.decoder} decoder on {hardware} in {recipe.precision}: "
+        f"{len(data.labels)} labels, {epochs:g} epochs, {batch_pieces} pieces a step in "
+        f"{'packed' if tagger.encoder.packs else 'padded'} rows{' with document context' * tagger.settings.context}, "
+        f"learning rate {rate:g}"
+    )
+    return TaggerTrainer(tagger, arguments, examples, data, recipe)

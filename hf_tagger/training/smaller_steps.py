@@ -1,0 +1,65 @@
+"""A Trainer that answers a lack of memory with smaller passes, and the same gradient."""
+
+import gc
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from accelerate.utils.memory import clear_device_cache
+from transformers import Trainer
+
+from hf_tagger.errors import TaggerError
+from hf_tagger.log import log
+from hf_tagger.modeling.hardware import is_out_of_memory
+
+Inputs = dict[str, torch.Tensor]
+
+
+class SplittingTrainer(Trainer):
+    """Every tensor of a batch has the rows first, and the loss is a sum over them, so a batch can be cut anywhere."""
+
+    _most_rows: int | None = None
+
+    def get_batch_samples(self, *args: Any, **kwargs: Any) -> Any:
+        self._step_so_far: list[Inputs] = []
+        return super().get_batch_samples(*args, **kwargs)
+
+    def training_step(self, model: Any, inputs: Inputs, num_items_in_batch: Any = None) -> torch.Tensor:
+        self._step_so_far.append(inputs)
+        again: list[Inputs] = []
+        while True:
+            try:
+                for batch in again:
+                    with self.accelerator.no_sync(model):
+                        self._in_parts(model, batch, num_items_in_batch)
+                return self._in_parts(model, inputs, num_items_in_batch)
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+            self._halve(max(len(batch["input_ids"]) for batch in self._step_so_far))
+            # The pass may have failed halfway through adding to the gradients, so the step starts again.
+            model.zero_grad()
+            gc.collect()
+            clear_device_cache()
+            again = self._step_so_far[:-1]
+
+    def _in_parts(self, model: Any, inputs: Inputs, words: Any) -> torch.Tensor:
+        rows = len(inputs["input_ids"])
+        if self._most_rows is None or rows <= self._most_rows:
+            return super().training_step(model, inputs, words)
+        losses = []
+        for start in range(0, rows, self._most_rows):
+            end = start + self._most_rows
+            with self.accelerator.no_sync(model) if end < rows else nullcontext():
+                losses.append(super().training_step(model, {k: v[start:end] for k, v in inputs.items()}, words))
+        return torch.stack(losses).sum()
+
+    def _halve(self, rows: int) -> None:
+        rows = min(self._most_rows or rows, rows)
+        if rows == 1:
+            raise TaggerError(
+                f"Even one row does not fit the free memory of {self.args.device}. Set a smaller window, "
+                "frozen_layers, lora_rank or trainer.gradient_checkpointing, or choose a smaller --model."
+            )
+        self._most_rows = (rows + 1) // 2
+        log.warning(f"Note: out of memory. Each batch is now run {self._most_rows} rows at a time, to the same effect.")

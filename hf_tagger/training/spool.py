@@ -1,0 +1,68 @@
+"""Training data kept on disk, so that it can be gone through several times without being held in memory."""
+
+import hashlib
+import json
+import os
+import pickle
+import tempfile
+import weakref
+import zlib
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+
+from hf_tagger.corpus.bulk import collector_paused
+from hf_tagger.corpus.chunks import Document, chunks, documents
+from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.errors import TaggerError
+
+CHUNK_WORDS = 200_000
+
+
+class Spool:
+    """Reads the sentences that have words into a file with no name, which goes when this object does."""
+
+    @collector_paused()
+    def __init__(self, sentences: Iterable[Sentence]) -> None:
+        self.sizes, self.checksums, self.document_starts = array("q"), array("q"), array("q")
+        """Each sentence's count of words and a checksum of them, and each document's first sentence."""
+        self.labels: set[str] = set()
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._chunk_starts: list[int] = []
+        digest = hashlib.sha256()
+        for chunk in chunks(documents(sentence for sentence in sentences if sentence.words), CHUNK_WORDS):
+            digest.update(content_of(chunk))
+            for document in chunk:
+                self.document_starts.append(len(self.sizes))
+                for sentence in document:
+                    self.sizes.append(len(sentence.words))
+                    self.checksums.append(zlib.crc32("\0".join(sentence.words).encode(errors="replace")))
+                    self.labels.update(span.label for span in sentence.spans)
+            self._write([_slim(sentence) for document in chunk for sentence in document])
+        self.digest = digest.hexdigest()
+
+    def __iter__(self) -> Iterator[Sentence]:
+        for start in self._chunk_starts:
+            self._file.seek(start)
+            with collector_paused():
+                chunk = pickle.load(self._file)
+            yield from chunk
+
+    def _write(self, chunk: Sequence[Sentence]) -> None:
+        try:
+            self._chunk_starts.append(self._file.seek(0, os.SEEK_END))
+            pickle.dump(chunk, self._file)
+            self._file.flush()
+        except OSError as error:
+            raise TaggerError(
+                f"The data cannot be written to {tempfile.gettempdir()}: {error.strerror}. Set TMPDIR elsewhere."
+            ) from None
+
+
+def content_of(chunk: Iterable[Document]) -> bytes:
+    """The words, labels and document bounds, which are the same whatever file or format they came from."""
+    return json.dumps([[(sentence.words, sentence.spans) for sentence in document] for document in chunk]).encode()
+
+
+def _slim(sentence: Sentence) -> Sentence:
+    return sentence._replace(tags=None, fields={}, columns=(), conllu="")
