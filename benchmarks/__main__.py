@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.measuring import run_benchmark
 
-NAMES = ("startup", "scoring", "reading", "crf", "tagging", "training")
+NAMES = ("startup", "scoring", "reading", "preparing", "crf", "tagging", "training", "device", "accuracy")
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 

@@ -20,8 +20,8 @@ def run() -> Table:
         hf_tagger.convert(sample, data)
         hf_tagger.convert(sample[:100], dev)
         for title, setting in (("Stock defaults", "defaults"), ("Tuned stock", "tuned")):
-            done = run_python("-m", "benchmarks.stock_training", ENGLISH_ENCODER, data, output, setting)
-            results[title] = words / float(done.output.split()[-1]), done.megabytes
+            done = run_python("-m", "benchmarks.stock_training", ENGLISH_ENCODER, data, output, setting, 1)
+            results[title] = words / json.loads(done.output.splitlines()[-1])["seconds"], done.megabytes
         # The batch is the one that the whole corpus gets by default.
         flags = ["--train", data, "--dev", dev, "--output", output, "--epochs", 1, "--set", "batch_pieces=512"]
         done = run_python("-m", "hf_tagger", "train", *flags)

@@ -12,6 +12,10 @@ settings.register_profile("long", max_examples=3000, deadline=None, suppress_hea
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=2, help="how many runs the recovery test kills")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     """Prepared data stays out of the user's cache, in child processes too."""

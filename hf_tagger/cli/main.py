@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from hf_tagger import __version__
+from hf_tagger.cli.bulk import bulk
 from hf_tagger.cli.compare import compare
 from hf_tagger.cli.convert import convert
 from hf_tagger.cli.evaluate import evaluate
@@ -36,7 +37,7 @@ class _Verbs(click.Group):
 
 @click.group(
     cls=_Verbs,
-    commands=[train, predict, evaluate, score, compare, inspect, convert, recipes, sweep],
+    commands=[train, predict, evaluate, score, compare, inspect, convert, recipes, sweep, bulk],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="hf-tagger")

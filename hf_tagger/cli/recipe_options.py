@@ -14,7 +14,9 @@ recipe_options = together(
     click.option("--dev", metavar="DATA", help="Picks the best epoch. By default it is held out of the training data."),
     click.option("--test", metavar="DATA", help="Scored once, at the end."),
     click.option("--model", metavar="NAME", help="The encoder. By default roberta-base, or XLM-R for other languages."),
-    click.option("--epochs", type=float, metavar="N", help="By default 3, or more for a small corpus."),
+    click.option(
+        "--epochs", type=float, metavar="N", help="By default 5: more for a small corpus, fewer for a large one."
+    ),
     click.option("--decoder", metavar="NAME", help="crf (the default) or softmax."),
     click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Any recipe key, such as patience=2."),
     data_options(split=False),

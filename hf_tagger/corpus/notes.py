@@ -1,7 +1,7 @@
 """A count of everything that was repaired, skipped or lost, with where it happened."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from hf_tagger.corpus.sentence import Sentence, Span, without_overlaps
 from hf_tagger.log import log
@@ -31,7 +31,11 @@ class Notes:
         return kept
 
     def show(self) -> None:
+        for line in self.lines():
+            log.warning(line)
+
+    def lines(self) -> Iterator[str]:
         for kind, count in self.counts.items():
             places = list(dict.fromkeys(self.places[kind]))
             more = "; ..." if len(places) > PLACES_SHOWN else ""
-            log.warning(f"Note: {kind}: {count:,} ({'; '.join(places[:PLACES_SHOWN])}{more})")
+            yield f"Note: {kind}: {count:,} ({'; '.join(places[:PLACES_SHOWN])}{more})"

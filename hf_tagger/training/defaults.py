@@ -1,6 +1,5 @@
 """The settings that follow from the data and the encoder."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -46,6 +45,8 @@ def default_batch_pieces(pieces: int) -> int:
     return 256 if pieces < 30_000 else 512 if pieces < 1_000_000 else 2048
 
 
-def default_epochs(pieces: int, batch_pieces: int) -> int:
-    """Three, or more where that would be too few steps to learn from."""
-    return min(max(3, math.ceil(300 * batch_pieces / pieces)), 20)
+def default_epochs(pieces: int, batch_pieces: int, schedule: str) -> int:
+    """Fewer as a corpus grows large, and more where there would be too few steps to learn from."""
+    usual = 5 if pieces < 500_000 else 3 if pieces < 5_000_000 else 2
+    least, steps = (1, 150) if schedule == "short" else (usual, 400)
+    return min(max(least, round(steps * batch_pieces / pieces)), 20)

@@ -8,12 +8,21 @@ from torch import nn
 from hf_tagger.errors import TaggerError
 
 
-def freeze_lower_layers(encoder: Any, count: int) -> None:
-    """Freezes the embeddings too, so that the backward pass stops above the frozen layers."""
+def layers_of(encoder: Any) -> nn.ModuleList:
+    """Empty if the layers share their weights."""
     depth = getattr(encoder.config, "num_hidden_layers", None)
-    stack = next((part for part in encoder.modules() if isinstance(part, nn.ModuleList) and len(part) == depth), None)
-    if stack is None or count > len(stack):
-        raise TaggerError(f"frozen_layers is {count}, but this encoder has {len(stack or ())} separate layers.")
+    stacks = (part for part in encoder.modules() if isinstance(part, nn.ModuleList) and len(part) == depth)
+    return next(stacks, nn.ModuleList())
+
+
+def freeze_lower_layers(encoder: Any, amount: float) -> None:
+    """A count of layers, or below 1 a share. The embeddings freeze too, so that the backward pass stops above them."""
+    stack = layers_of(encoder)
+    count = int(amount * len(stack) if amount < 1 else amount)
+    if count > len(stack):
+        raise TaggerError(f"frozen_layers is {count}, but this encoder has {len(stack)} separate layers.")
+    if not count:
+        return
     above = {id(parameter) for parameter in stack[count:].parameters()}
     for parameter in encoder.parameters():
         if id(parameter) in above:

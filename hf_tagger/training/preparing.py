@@ -26,7 +26,7 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
 
     pieces = int(rows.lengths.sum())
     batch_pieces = asked.batch_pieces or defaults.default_batch_pieces(pieces)
-    epochs = asked.epochs or defaults.default_epochs(pieces, batch_pieces)
+    epochs = asked.epochs or defaults.default_epochs(pieces, batch_pieces, asked.schedule)
     rate = asked.learning_rate
     if rate is None:
         rate = defaults.default_learning_rate(tagger.config, with_lora=bool(asked.lora_rank))

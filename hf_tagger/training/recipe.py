@@ -4,10 +4,19 @@ import dataclasses
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from hf_tagger.corpus.options import SPLITS, ReadOptions
 from hf_tagger.corpus.schemes import scheme_named
@@ -48,13 +57,15 @@ class Recipe(BaseModel):
     window: int | None = Field(default=None, ge=8, lt=2**15)
     context: bool | None = None
 
+    schedule: Literal["full", "short"] = "full"
     epochs: float | None = Field(default=None, gt=0)
     batch_pieces: int | None = Field(default=None, gt=0)
     learning_rate: float | None = Field(default=None, ge=0)
+    layer_decay: float = Field(default=0.3, gt=0, le=1)
     head_learning_rate: float = Field(default=1e-3, ge=0)
     crf_learning_rate: float = Field(default=1e-2, ge=0)
     train_embeddings: bool = False
-    frozen_layers: int = Field(default=0, ge=0)
+    frozen_layers: NonNegativeInt | Annotated[float, Field(gt=0, lt=1)] = 0
     lora_rank: int | None = Field(default=None, gt=0)
     class_weights: dict[str, PositiveFloat] = {}
     patience: int | None = Field(default=None, gt=0)
@@ -82,7 +93,7 @@ class Recipe(BaseModel):
 
     @field_validator("frozen_layers", "lora_rank")
     @classmethod
-    def _embeddings_frozen(cls, value: int | None, info: ValidationInfo) -> int | None:
+    def _embeddings_frozen(cls, value: float | None, info: ValidationInfo) -> float | None:
         if value and info.data.get("train_embeddings"):
             raise ValueError("this freezes the embeddings, so it cannot go with train_embeddings")
         return value

@@ -25,6 +25,8 @@ from hf_tagger.training.spool import CHUNK_WORDS
 
 LONE_SHARE = 0.25
 """The part of each document that is trained on as lone sentences, so that the model does not come to need context."""
+_END = b"\xff" * 4 + b"\0" * 4
+"""Ends an Arrow stream. Arrow itself reads one that was cut between batches without complaint."""
 _FIELDS = [entry.name for entry in dataclasses.fields(Window)]
 _SHORTS = pa.list_(pa.int16())
 _TYPES = (pa.list_(pa.int32()), _SHORTS, _SHORTS, pa.int32(), pa.bool_(), pa.bool_(), _SHORTS, _SHORTS)
@@ -44,8 +46,11 @@ class StoredRows:
         return [[Window(**window) for window in row] for row in self._dataset[list(numbers)]["windows"]]
 
     def _open(self) -> datasets.Dataset | None:
-        with suppress(OSError, pa.ArrowException):  # A file that is missing or cut short is made again.
-            return datasets.Dataset.from_file(str(self.file))
+        """None if the file is missing or cut short."""
+        with suppress(OSError, pa.ArrowException), self.file.open("rb") as stream:
+            stream.seek(-len(_END), os.SEEK_END)
+            if stream.read() == _END:
+                return datasets.Dataset.from_file(str(self.file))
         return None
 
     def _build(self, tagger: Tagger, data: Data) -> datasets.Dataset:

@@ -1,4 +1,4 @@
-"""The Trainer subclass: packed batches, three learning rates, span scores, and the best model kept."""
+"""The Trainer subclass: packed batches, a rate for each part, span scores, and the best model kept."""
 
 import time
 from collections.abc import Iterator
@@ -22,12 +22,12 @@ from hf_tagger.scoring.pairing import pair_up
 from hf_tagger.scoring.scores import MEASURES, Scores, score_pairs
 from hf_tagger.training.batches import EpochOrder, Examples
 from hf_tagger.training.best import BestModel
-from hf_tagger.training.building import head_of
 from hf_tagger.training.cpu import tuned_for_cpu
 from hf_tagger.training.data import Data
 from hf_tagger.training.freezing import add_lora
 from hf_tagger.training.processes import from_all
 from hf_tagger.training.progress import Progress
+from hf_tagger.training.rates import split_by_rate
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.recovery import AlreadyTrained, Recovery
 from hf_tagger.training.smaller_steps import SplittingTrainer
@@ -110,18 +110,9 @@ class TaggerTrainer(SplittingTrainer):
         self.recovery.load(Path(resume_from_checkpoint))
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
-        if self.optimizer is not None:
-            return self.optimizer
-        rates = {id(parameter): self.recipe.head_learning_rate for parameter in head_of(self.tagger).parameters()}
-        rates |= {id(parameter): self.recipe.crf_learning_rate for parameter in self.tagger.decoder.parameters()}
-        optimizer = super().create_optimizer(model)
-        # Trainer has chosen the optimizer and what decays. Its groups are only split by rate.
-        for group in list(optimizer.param_groups):
-            own = [parameter for parameter in group["params"] if id(parameter) in rates]
-            group["params"] = [parameter for parameter in group["params"] if id(parameter) not in rates]
-            for parameter in own:
-                optimizer.add_param_group({"params": [parameter], "lr": rates[id(parameter)], "weight_decay": 0.0})
-        return optimizer
+        if self.optimizer is None:
+            split_by_rate(super().create_optimizer(model), self.tagger, self.recipe)
+        return super().create_optimizer(model)
 
     def score(self, corpus: Corpus, may_stop: bool = False) -> Scores:
         """The current model's scores. Each process tags its share of the documents, so each sentence counts once."""

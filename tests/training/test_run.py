@@ -1,29 +1,15 @@
 import json
 
+import datasets
 import pytest
 import tiny
 import torch
 import yaml
+from launching import weights
 from safetensors.torch import load_file
 
 import hf_tagger
 from hf_tagger import TaggerError
-
-QUICK = {"epochs": 12, "batch_pieces": 64, "window": 32, "learning_rate": 3e-3, "head_learning_rate": 1e-2}
-
-
-@pytest.fixture
-def train(encoder, people, tmp_path):
-    def run(name="run", **settings):
-        usual = {"train": people, "dev": people, "model": encoder, "output": tmp_path / name}
-        return hf_tagger.train(**{**QUICK, **usual, **settings})
-
-    return run
-
-
-def weights(folder):
-    decoder = json.loads((folder / "config.json").read_text())["hf_tagger"]["decoder_weights"]
-    return load_file(folder / "model.safetensors") | {name: torch.tensor(value) for name, value in decoder.items()}
 
 
 def test_the_output_folder(model):
@@ -104,12 +90,60 @@ def test_each_part_has_its_own_rate(train, encoder, tmp_path):
     assert torch.equal(after[f"bert.{query}"], load_file(f"{encoder}/model.safetensors")[query])
 
 
-def test_the_best_epoch_is_kept(train, write, tmp_path):
-    # These labels contradict the training data, so the score falls as the model learns.
-    dev = write("dev.conll", "Mira O\nleft O\nOslo O\n. O\n")
-    metrics = train(dev=dev, learning_rate=1e-3, head_learning_rate=2e-3, trainer={"metric_for_best_model": "accuracy"})
+def test_rates_rise_with_the_layers(train, encoder, tmp_path):
+    train(learning_rate=0.01, layer_decay=0.25, trainer={"max_steps": 1, "warmup_steps": 0, "weight_decay": 0})
+    before, after = load_file(f"{encoder}/model.safetensors"), weights(tmp_path / "run")
+    names = ["embeddings.LayerNorm.bias", *(f"encoder.layer.{n}.output.dense.weight" for n in (0, 1))]
+    moved = [(after[f"bert.{name}"] - before[name]).abs().max().item() for name in names]
+    assert moved == pytest.approx([0.005, 0.005, 0.02], rel=0.01)
+
+
+@pytest.mark.parametrize("family", ["bert", "deberta-v2"])
+def test_a_document_is_context_and_a_lone_sentence_is_still_tagged(family, train, write, tmp_path):
+    # Only the sentence before says what Jordan is.
+    documents = [
+        f"-DOCSTART- O\n\n{cue} O\n\nJordan B-{label}\n\nOslo B-LOC\n\n"
+        for cue, label in (("she", "PER"), ("in", "LOC"))
+    ]
+    path = write("a.conll", "".join(documents) * 60)
+    metrics = train(train=path, dev=path, model=tiny.save_encoder(tmp_path / "encoder", family))
+    tagger = hf_tagger.pipeline(tmp_path / "run")
+    assert metrics["dev"]["f1"] == hf_tagger.evaluate(tagger, path)["f1"] == 1
+    assert hf_tagger.evaluate(tagger, path, lone_sentences=True)["f1"] == 0.75
+    for cue, tag in (("she", "B-PER"), ("in", "B-LOC")):
+        assert tagger.tag([[cue], ["Jordan"]], document=True)[1] == [tag]
+        assert tagger(f"{cue}\n\nJordan")[0]["entity_group"] == tag[2:]
+    assert tagger.tag([["Oslo"]]) == [["B-LOC"]]
+    assert train("without", train=path, dev=path, context=False)["dev"]["f1"] == 0.75
+
+
+def test_prepared_rows_are_reused_only_for_the_same_data(train, people, write, monkeypatch, tmp_path):
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    train("a", epochs=1)
+    (file,) = (tmp_path / "cache").rglob("*.arrow")
+    made = file.stat()
+    train("b", epochs=1, learning_rate=1e-4)
+    assert file.stat().st_ino == made.st_ino and not made.st_mode & 0o077
+    for size in (made.st_size // 2, made.st_size - 8, 0):
+        file.write_bytes(file.read_bytes()[:size])
+        train("c", epochs=1, overwrite=True)
+        torch.testing.assert_close(weights(tmp_path / "c"), weights(tmp_path / "a"), atol=0, rtol=0)
+    train("d", epochs=1, train=write("b.conll", people.read_text().replace("B-PER", "B-LOC", 1)))
+    train("e", epochs=1, model=tiny.save_encoder(tmp_path / "encoder", kind="unigram"))
+    assert len(list((tmp_path / "cache").rglob("*.arrow"))) == 3
+
+
+def test_the_fast_recipe_gives_a_small_corpus_enough_steps(encoder, people, tmp_path):
+    metrics = hf_tagger.train("fast", train=people, model=encoder, output=tmp_path, window=32, batch_pieces=64)
+    assert 130 < metrics["train"]["steps"] < 170
+
+
+def test_the_best_epoch_is_kept(train, contrary, tmp_path):
+    metrics = train(
+        dev=contrary, learning_rate=1e-3, head_learning_rate=2e-3, trainer={"metric_for_best_model": "accuracy"}
+    )
     curve = [entry["dev_accuracy"] for entry in metrics["train"]["history"] if "dev_accuracy" in entry]
-    assert hf_tagger.evaluate(tmp_path / "run", dev)["accuracy"] == max(curve) > curve[-1]
+    assert hf_tagger.evaluate(tmp_path / "run", contrary)["accuracy"] == max(curve) > curve[-1]
 
 
 def test_a_model_is_never_overwritten_unasked(train, write, tmp_path):
