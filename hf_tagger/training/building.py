@@ -52,10 +52,11 @@ def new_tagger(name: str, recipe: Recipe, data: Data, eager: bool) -> Tagger:
     sample = [sentence.words for sentence in data.sample[:: len(data.sample) // 5000 + 1]]
     lengths = [sum(map(len, words)) + 2 for words in PieceEncoder(vocabulary_of(tokenizer), limit)(sample)]
     context = data.train.has_documents if recipe.context is None else recipe.context
+    # A name is often explained some sentences away. A part of speech is not.
     settings = Settings(
         tags=tags,
         scheme=scheme,
-        window=recipe.window or default_window(lengths, limit, context),
+        window=recipe.window or default_window(lengths, limit, is_wide=context and scheme is not WORD_LABELS),
         decoder=recipe.decoder,
         pooling=recipe.pooling,
         context=context,

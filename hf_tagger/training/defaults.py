@@ -34,10 +34,10 @@ def default_learning_rate(config: Any, with_lora: bool) -> float:
     return float(f"{min(0.555 / size * (10 if with_lora else 1), 1e-3):.1e}")
 
 
-def default_window(lengths: Sequence[int], limit: int, context: bool) -> int:
+def default_window(lengths: Sequence[int], limit: int, is_wide: bool) -> int:
     """The smallest usual size that holds 95% of the sentences whole, as attention costs more in wider rows."""
     usual = sorted(lengths)[len(lengths) * 95 // 100]
-    return min(next((size for size in (128, 256)[context:] if usual <= size), 512), limit)
+    return min(next((size for size in ((256,) if is_wide else (128, 256)) if usual <= size), 512), limit)
 
 
 def default_batch_pieces(pieces: int) -> int:

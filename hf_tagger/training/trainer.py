@@ -57,7 +57,7 @@ class TaggerTrainer(SplittingTrainer):
             raise TaggerError("trainer.dataloader_drop_last would drop all the data, which is less than one batch.")
         self._merge_lora = add_lora(tagger.network.base_model, recipe.lora_rank) if recipe.lora_rank else None
         with _setting_up():
-            super().__init__(tagger, args, examples.collate, examples, data.dev)  # type: ignore[arg-type]
+            super().__init__(tagger, args, examples.collate, examples, data.dev)
         self.tagger, self.data, self.recipe = tagger, data, recipe
         # Trainer's own smoothing would take the labels away and bypass the CRF.
         tagger.decoder.label_smoothing, self.label_smoother = args.label_smoothing_factor, None
@@ -83,7 +83,7 @@ class TaggerTrainer(SplittingTrainer):
         self._began = time.perf_counter()
         try:
             with tuned_for_cpu(self.tagger, self.args), suppress(AlreadyTrained):
-                self.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+                self.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
         except Exception:
             # Before the first step is done, the cause is a setting or an encoder that does not fit.
             with _setting_up() if self.state.global_step == 0 else nullcontext():
