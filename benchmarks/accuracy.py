@@ -18,10 +18,11 @@ def compare(title: str, model: str, train: Path, dev: Path, test: Path) -> Table
             done = run_python("-m", "hf_tagger", "train", *recipe, *flags)
             metrics = json.loads(Path(folder, "metrics.json").read_bytes())
             results[name] = metrics["test"]["f1"], metrics["train"]["seconds"], done.megabytes
-    return [
-        [title, name, f"{100 * f1:.2f}", f"{seconds:,.0f}", f"{stock['seconds'] / seconds:.2f}", f"{memory:,.0f}"]
-        for name, (f1, seconds, memory) in results.items()
-    ]
+    rows = []
+    for name, (f1, seconds, memory) in results.items():
+        sooner = f"{stock['seconds'] / seconds:.2f}" if f1 >= stock["f1"] - 0.003 else "F1 not reached"
+        rows.append([title, name, f"{100 * f1:.2f}", f"{seconds:,.0f}", sooner, f"{memory:,.0f}"])
+    return rows
 
 
 def run() -> Table:

@@ -15,6 +15,7 @@ from transformers import (
     DataCollatorForTokenClassification,
     Trainer,
     TrainingArguments,
+    set_seed,
 )
 
 import hf_tagger
@@ -44,6 +45,7 @@ def stock_trainer(model: str, corpus: Corpus, folder: str, setting: str, epochs:
         tuning = {"per_device_train_batch_size": 32, "train_sampling_strategy": "group_by_length"}
         tuning |= {} if precision == "fp32" else {precision: True}
     on_cpu = best_device().type == "cpu"
+    set_seed(42)
     return Trainer(
         AutoModelForTokenClassification.from_pretrained(model, id2label=dict(enumerate(tags))),
         TrainingArguments(folder, num_train_epochs=epochs, save_strategy="no", use_cpu=on_cpu, **tuning),

@@ -10,7 +10,7 @@ LONGEST_DOCUMENT = 10_000
 Document = list[Sentence]
 
 
-def documents(sentences: Iterable[Sentence]) -> Iterator[Document]:
+def documents(sentences: Iterable[Sentence], longest: float = LONGEST_DOCUMENT) -> Iterator[Document]:
     """The sentences by document. One that the source put in none is a document by itself."""
     document: Document = []
     size = 0
@@ -20,7 +20,7 @@ def documents(sentences: Iterable[Sentence]) -> Iterator[Document]:
             document, size = [], 0
         document.append(sentence)
         size += len(sentence.words) + 1
-        if sentence.document is None or size >= LONGEST_DOCUMENT:
+        if sentence.document is None or size >= longest:
             yield document
             document, size = [], 0
     if document:

@@ -1,11 +1,12 @@
 """A corpus held in memory."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any, overload
 
 from hf_tagger.corpus.bulk import collector_paused
+from hf_tagger.corpus.chunks import documents
 from hf_tagger.corpus.notes import Notes
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
@@ -47,10 +48,7 @@ class Corpus(Sequence[Sentence]):
     @property
     def documents(self) -> list[list[Sentence]]:
         """The sentences by document. Where the source marks none, each sentence is its own."""
-        groups = groupby(
-            enumerate(self.sentences), lambda item: ~item[0] if item[1].document is None else item[1].document
-        )
-        return [[sentence for _, sentence in group] for _, group in groups]
+        return list(documents(self.sentences, longest=math.inf))
 
 
 @collector_paused()

@@ -1,5 +1,6 @@
 """Streaming a split's sentences, with their tags turned into spans."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -16,6 +17,8 @@ from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
 
 BATCH_WORDS = 200_000
+_RUNNING_TEXT = ("columns", "conllu")
+_SHARD = re.compile(r"\d+-of-\d+[^/]*$")
 
 
 class CorpusReader:
@@ -63,7 +66,7 @@ class CorpusReader:
         self.notes.show()
 
     def _given(self) -> Iterator[Sentence]:
-        """The sentences as their format gives them. Of several files, each starts a document."""
+        """The sentences as their format gives them. No document reaches across files."""
         if not self._split.files:
             yield from read_python(self._split.data, self.reading)
         documents = 0
@@ -75,9 +78,13 @@ class CorpusReader:
                     yield from sentences
                     return
                 first = documents
+                # Records and lines of text are each their own, and so are a shard's sentences.
+                is_document = self.reading.format in _RUNNING_TEXT and not _SHARD.search(name)
                 for sentence in sentences:
-                    documents = first + (sentence.document or 0) + 1
-                    yield sentence._replace(document=documents - 1)
+                    if is_document or sentence.document is not None:
+                        documents = first + (sentence.document or 0) + 1
+                        sentence = sentence._replace(document=documents - 1)
+                    yield sentence
 
     def _next_batch(self) -> list[Sentence]:
         batch, size = [], 0

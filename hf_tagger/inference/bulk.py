@@ -1,12 +1,11 @@
 """Tagging a folder of shards on Ray Data. A shard's output appears whole or not at all, so a retry repeats nothing."""
 
-import glob
 import os
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from hf_tagger.corpus.files import split_suffix
+from hf_tagger.corpus.files import open_text_output, split_suffix
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
 from hf_tagger.corpus.writing import Writer
@@ -17,6 +16,7 @@ from hf_tagger.log import log
 
 _SHARDS = (".jsonl", ".ndjson", ".parquet")
 _RETRIES = 3
+_MODEL_NOTE = ".model"
 
 
 class _Worker:
@@ -49,22 +49,35 @@ def tag_shards(
     """Write one JSON Lines file in `output` for each shard in `source`. Every machine must see both folders."""
     folder = Path(output).expanduser().resolve()
     targets = _targets(Path(source).expanduser().resolve(), folder)
-    if not resume and (done := next((target for target in targets.values() if target.exists()), None)):
-        raise TaggerError(
-            f"{done} already exists. Add --resume to tag only the other shards, or choose another folder."
-        )
-    shards = [{"source": str(file), "target": str(target)} for file, target in targets.items() if not target.exists()]
     local = Path(model).expanduser()
-    arguments = (str(local.resolve()) if local.exists() else model, ReadOptions(**options, labelled=False))
-    results = _run(shards, arguments, address, workers) if shards else []
-    for target in targets.values():  # A killed worker leaves its draft behind.
-        for draft in target.parent.glob(f".{glob.escape(target.name[:100])}.*.part"):
+    model = str(local.resolve()) if local.exists() else model
+    shards = [{"source": str(file), "target": str(target)} for file, target in targets.items() if not target.exists()]
+    if len(shards) < len(targets):
+        _check_resuming(folder, model, resume)
+    results = []
+    if shards:
+        from hf_tagger.modeling.pretrained import load_config
+
+        load_config(model)  # A wrong name is better found here than on each worker.
+        with open_text_output(folder / _MODEL_NOTE) as stream:
+            stream.write(model)
+        results = _run(shards, (model, ReadOptions(**options, labelled=False)), address, workers)
+    ours = {target.with_name(target.name[:100]) for target in targets.values()}
+    for draft in folder.rglob(".*.part"):  # A killed worker leaves its draft behind.
+        if draft.with_name(draft.name[1:].rsplit(".", 2)[0]) in ours:
             draft.unlink(missing_ok=True)
     for notes in filter(None, (result["notes"] for result in results)):
         log.warning(notes)
     if errors := sorted(result["error"] for result in results if result["error"]):
         raise TaggerError(f"{errors[0]} {len(errors)} of {len(targets)} shards are not tagged. Add --resume to retry.")
     log.info(f"Tagged {sum(result['records'] for result in results):,} records of {len(shards)} shards into {folder}")
+
+
+def _check_resuming(folder: Path, model: str, resume: bool) -> None:
+    if not resume:
+        raise TaggerError(f"{folder} has tagged shards. Add --resume to tag only the others, or choose another folder.")
+    if not (folder / _MODEL_NOTE).exists() or (folder / _MODEL_NOTE).read_text(encoding="utf-8") != model:
+        raise TaggerError(f"The shards in {folder} were not tagged by {model}. Choose another folder.")
 
 
 def _targets(source: Path, folder: Path) -> dict[Path, Path]:

@@ -10,6 +10,9 @@ from transformers import AutoModel
 from transformers.modeling_outputs import TokenClassifierOutput
 from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
 
+LOADING: dict[str, Any] = {"dtype": torch.float32, "trust_remote_code": False, "use_kernels": False}
+"""Left alone, transformers may download compiled kernels for the device, and it fails on one that it has none for."""
+
 
 class EncoderWithHead(nn.Module):
     """Has as much of a stock token classifier's interface as the tagger uses."""
@@ -24,7 +27,7 @@ class EncoderWithHead(nn.Module):
     @classmethod
     def load(cls, name: str, config: Any, new_head: bool) -> "EncoderWithHead":
         if new_head and config.architectures != [cls.__name__]:
-            return cls(AutoModel.from_pretrained(name, config=config, dtype=torch.float32, trust_remote_code=False))
+            return cls(AutoModel.from_pretrained(name, config=config, **LOADING))
         network = cls(AutoModel.from_config(config, dtype=torch.float32))
         weights = safetensors.torch.load_file(str(cached_file(name, SAFE_WEIGHTS_NAME)))
         if new_head:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import torch
 from transformers import (
     MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING,
     AutoConfig,
@@ -17,7 +16,7 @@ from transformers.utils import logging
 
 from hf_tagger.encoding.pieces import Vocabulary
 from hf_tagger.errors import TaggerError, first_line
-from hf_tagger.modeling.plain_head import EncoderWithHead
+from hf_tagger.modeling.plain_head import LOADING, EncoderWithHead
 
 
 @contextmanager
@@ -75,10 +74,9 @@ def load_network(name: str, config: Any, new_head: bool) -> Any:
         network, report = AutoModelForTokenClassification.from_pretrained(
             name,
             config=config,
-            dtype=torch.float32,
             ignore_mismatched_sizes=new_head,
             output_loading_info=True,
-            trust_remote_code=False,
+            **LOADING,
         )
     missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
     if in_encoder := [key for key in missing if key.startswith(f"{network.base_model_prefix}.")]:

@@ -1,10 +1,12 @@
 """Which rows make each training step. The same rows do on any number of processes, and after a resume."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch.utils.data import Sampler
+from torch.utils.data import Sampler, get_worker_info
 
 from hf_tagger.encoding.encoder import Encoder
 from hf_tagger.encoding.packing import Row, plan_batches
@@ -16,11 +18,16 @@ _FILLER = -1
 class Examples:
     """What Trainer loads. An item is a full row or, if the encoder cannot pack, rows of like length."""
 
-    def __init__(self, rows: StoredRows, encoder: Encoder, pieces: int, fixed_shapes: bool) -> None:
-        """`pieces` is one process's part of a step."""
+    def __init__(self, rows: StoredRows, encoder: Encoder, pieces: int, processes: int, fixed_shapes: bool) -> None:
+        """`pieces` are those of a batch over all the processes."""
         self._rows, self._encoder, self._fixed_shapes = rows, encoder, fixed_shapes
-        self._items = None if encoder.packs or fixed_shapes else list(plan_batches(rows.lengths.tolist(), pieces))
-        self.per_batch = 1 if self._items else max(round(pieces / encoder.window), 1)
+        self._items = None
+        if encoder.packs or fixed_shapes:
+            self.per_batch = max(round(pieces / encoder.window), processes)
+            self.pieces = self.per_batch * encoder.window
+        else:
+            self._items = list(plan_batches(rows.lengths.tolist(), pieces // processes))
+            self.per_batch, self.pieces = processes, pieces
 
     def __len__(self) -> int:
         return len(self._items or self._rows.lengths)
@@ -29,6 +36,8 @@ class Examples:
         return self.__getitems__([item])[0]
 
     def __getitems__(self, items: Sequence[int]) -> list[list[Row]]:
+        if get_worker_info() and hasattr(os, "setpgrp"):
+            os.setpgrp()  # A signal to the run's process group would kill this loader worker before the run has saved.
         real = [item for item in items if item != _FILLER]
         if self._items:
             found = [self._rows.take(self._items[item]) for item in real]
@@ -42,19 +51,25 @@ class Examples:
         return {name: torch.from_numpy(array) for name, array in batch.items()}
 
 
+@dataclass
 class EpochOrder(Sampler[int]):
-    """Depends on the seed and the epoch alone. Empty items fill the last batch, where Accelerate would repeat some."""
+    """Depends on the seed and the epoch alone. Empty items fill a batch, where Accelerate would repeat some."""
 
-    def __init__(self, items: int, per_batch: int, drop_last: bool, seed: int | None, epoch: Callable[[], int]) -> None:
-        self._items, self._seed, self._epoch = items, seed, epoch
-        self._length = items - items % per_batch if drop_last else items + -items % per_batch
+    items: int
+    per_batch: int
+    slots: int
+    """A batch's places over all the processes, which take equal parts."""
+    drop_last: bool
+    seed: int | None
+    epoch: Callable[[], int]
 
     def __len__(self) -> int:
-        return self._length
+        return (self.items + (0 if self.drop_last else self.per_batch - 1)) // self.per_batch * self.slots
 
     def __iter__(self) -> Iterator[int]:
-        order = np.arange(self._items)
-        if self._seed is not None:
-            np.random.default_rng([self._seed, self._epoch()]).shuffle(order)
-        yield from map(int, order[: self._length])
-        yield from [_FILLER] * (self._length - self._items)
+        order = np.arange(self.items)
+        if self.seed is not None:
+            np.random.default_rng([self.seed, self.epoch()]).shuffle(order)
+        for batch in range(len(self) // self.slots):
+            own = order[batch * self.per_batch :][: self.per_batch].tolist()
+            yield from own + [_FILLER] * (self.slots - len(own))

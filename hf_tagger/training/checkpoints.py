@@ -51,13 +51,18 @@ class Checkpoints:
             checksums = {file.name: _checksum(file) for file in self.draft.iterdir()}
             (self.draft / _CHECKSUMS).write_text(json.dumps(checksums), encoding="utf-8")
             flush_to_disk(self.draft)
-            # Any that is not earlier was passed over as damaged, or is this step's from before its evaluation.
-            for path in self.all():
-                if int(path.name.partition("-")[2]) >= step:
-                    self._remove(path)
-            self.draft.rename(self.folder / f"checkpoint-{step}")
+            final = self.folder / f"checkpoint-{step}"
+            if final.exists():  # A run was stopped again before it took a step.
+                self._remove(final)
+            self.draft.rename(final)
         finally:
             shutil.rmtree(self.draft, ignore_errors=True)
+
+    def remove_after(self, sound: Path) -> None:
+        """Those are damaged, and pruning would keep them in its place."""
+        found = self.all()
+        for path in found[found.index(sound) + 1 :]:
+            self._remove(path)
 
     def prune(self, keep: int) -> None:
         for path in self.all()[::-1][keep:]:

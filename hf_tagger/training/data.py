@@ -86,7 +86,7 @@ def load_data(recipe: Recipe) -> Data:
             warn_of_unknown_labels(corpus, labels)
     held = np.zeros(len(spool.sizes), dtype=bool)
     if "dev" not in others:
-        held = held_out(spool, about.name, recipe.seed)
+        held = held_out(spool, about.name)
         others["dev"] = replace(about, sentences=list(compress(spool, held)), name=f"the held-out part of {about.name}")
         log.info(
             f"No dev data was given, so {held.sum():,} of the {len(held):,} training sentences are held out as dev."

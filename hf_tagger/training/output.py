@@ -78,7 +78,7 @@ def write_output(folder: Path, tagger: "Tagger", recipe: Recipe, metrics: dict[s
         text = yaml.safe_dump(plain_recipe(recipe), sort_keys=False, allow_unicode=True)
         (draft / "recipe.yaml").write_text(text, encoding="utf-8")
         (draft / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
-        save_tagger(tagger, draft)
+        save_tagger(tagger.cpu(), draft)  # safetensors cannot read a TPU's memory.
         flush_to_disk(draft)
         mode = (draft / "recipe.yaml").stat().st_mode
         # The config goes first and comes last, so old and new files can never load as one.

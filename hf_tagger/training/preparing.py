@@ -1,5 +1,7 @@
 """From a recipe and its data to a trainer, with every open choice made."""
 
+import math
+
 from transformers import set_seed
 
 from hf_tagger.log import log
@@ -26,7 +28,9 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
 
     pieces = int(rows.lengths.sum())
     batch_pieces = asked.batch_pieces or defaults.default_batch_pieces(pieces)
-    epochs = asked.epochs or defaults.default_epochs(pieces, batch_pieces, asked.schedule)
+    fixed_shapes = is_tpu(hardware.device) or hardware.compiles
+    examples = Examples(rows, tagger.encoder, batch_pieces, hardware.processes, fixed_shapes)
+    epochs = asked.epochs or defaults.default_epochs(pieces, examples.pieces, asked.schedule)
     rate = asked.learning_rate
     if rate is None:
         rate = defaults.default_learning_rate(tagger.config, with_lora=bool(asked.lora_rank))
@@ -34,12 +38,12 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
     chosen |= {"batch_pieces": batch_pieces, "epochs": epochs, "learning_rate": rate, "precision": hardware.precision}
     recipe = asked.model_copy(update=chosen)
 
-    fixed_shapes = is_tpu(hardware.device) or hardware.compiles
-    examples = Examples(rows, tagger.encoder, max(batch_pieces // hardware.processes, 1), fixed_shapes)
-    arguments = training_arguments(recipe, hardware, examples.per_batch, tagger.encoder.packs)
+    arguments = training_arguments(
+        recipe, hardware, math.ceil(examples.per_batch / hardware.processes), tagger.encoder.packs
+    )
     log.info(
         f"Training {model} with a {recipe.decoder} decoder on {hardware} in {recipe.precision}: "
-        f"{len(data.labels)} labels, {epochs:g} epochs, {batch_pieces} pieces a step in "
+        f"{len(data.labels)} labels, {epochs:g} epochs, {examples.pieces} pieces a step in "
         f"{'packed' if tagger.encoder.packs else 'padded'} rows{' with document context' * tagger.settings.context}, "
         f"learning rate {rate:g}"
     )

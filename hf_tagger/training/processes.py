@@ -4,11 +4,16 @@ import os
 from typing import TypeVar
 
 Value = TypeVar("Value")
+_RANKS = ("RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK")
 
 
 def is_first_process() -> bool:
     """Known from the launcher, before torch is imported."""
-    return os.environ.get("RANK", "0") == "0"
+    if "PJRT_LOCAL_PROCESS_RANK" in os.environ:
+        from torch_xla.runtime import global_ordinal
+
+        return bool(global_ordinal() == 0)
+    return next((os.environ[name] for name in _RANKS if name in os.environ), "0") == "0"
 
 
 def from_all(value: Value) -> list[Value]:

@@ -1,7 +1,6 @@
 """Saving a run as it goes, and taking it up again so that the weights come out bit for bit the same."""
 
 import json
-import shlex
 import time
 from contextlib import nullcontext
 from pathlib import Path
@@ -49,6 +48,7 @@ class Recovery(TrainerCallback):
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._wait()
+        state.compute_steps(args, state.max_steps)  # A checkpoint brings the old intervals of saving and logging.
         if self._must_evaluate:
             self._trainer._evaluate(None, None)
         if state.global_step >= state.max_steps or self._trainer.is_out_of_patience:
@@ -74,7 +74,7 @@ class Recovery(TrainerCallback):
         log.warning(
             f"\nStopped at step {state.global_step} of {state.max_steps}, "
             + (f"but its checkpoint {failure}. " if failure else "and saved. ")
-            + f"To go on: hf-tagger train --resume --output {shlex.quote(str(self._output))}"
+            + "To go on, give the same command again. For train, add --resume (in Python, resume=True)."
         )
         self._trainer.accelerator.wait_for_everyone()
         stop_as(signal)

@@ -14,6 +14,7 @@ from hf_tagger.training.output import check_unused, claimed, write_output
 from hf_tagger.training.processes import is_first_process
 from hf_tagger.training.recipe import Recipe, load_recipe
 from hf_tagger.training.resuming import begin_run, earlier_run
+from hf_tagger.training.signals import stop_as
 
 if TYPE_CHECKING:
     from hf_tagger.training.trainer import TaggerTrainer
@@ -54,14 +55,19 @@ def run_recipe(asked: Recipe, overwrite: bool, resume: bool, data: Data | None =
 
         trainer = prepare(asked, data)
         if checkpoint and earlier:
-            earlier.check_batch(trainer.items_a_batch)
+            earlier.check_layout(trainer.layout)
+            if trainer.is_world_process_zero():
+                Checkpoints(output).remove_after(checkpoint)
             log.info(f"Resuming from {checkpoint}")
         elif trainer.is_world_process_zero():
             if resume:
                 log.info(f"There is no checkpoint in {output}, so training starts from the beginning.")
-            begin_run(output, trainer.recipe, data.digests, trainer.items_a_batch)
+            begin_run(output, trainer.recipe, data.digests, trainer.layout)
         with trainer.recovery.request.listening():
-            return _train_and_save(trainer, checkpoint, output)
+            metrics = _train_and_save(trainer, checkpoint, output)
+    if trainer.recovery.request.signal:  # It came too late to stop this run, but the caller is not to start another.
+        stop_as(trainer.recovery.request.signal)
+    return metrics
 
 
 def _train_and_save(trainer: "TaggerTrainer", checkpoint: Path | None, output: Path) -> dict[str, Any]:

@@ -19,13 +19,21 @@ class SplittingTrainer(Trainer):
     """Every tensor of a batch has the rows first, and the loss is a sum over them, so a batch can be cut anywhere."""
 
     _most_rows: int | None = None
+    _is_sharing = False
+    """A backward pass that sums gradients between processes has begun, and one process cannot repeat it alone."""
 
     def get_batch_samples(self, *args: Any, **kwargs: Any) -> Any:
         self._step_so_far: list[Inputs] = []
         return super().get_batch_samples(*args, **kwargs)
 
+    def compute_loss(self, model: Any, *args: Any, **kwargs: Any) -> Any:
+        loss = super().compute_loss(model, *args, **kwargs)
+        self._is_sharing = getattr(model, "require_backward_grad_sync", False)
+        return loss
+
     def training_step(self, model: Any, inputs: Inputs, num_items_in_batch: Any = None) -> torch.Tensor:
         self._step_so_far.append(inputs)
+        self._is_sharing = False
         again: list[Inputs] = []
         while True:
             try:
@@ -36,6 +44,11 @@ class SplittingTrainer(Trainer):
             except RuntimeError as error:
                 if not is_out_of_memory(error):
                     raise
+            if self._is_sharing:
+                raise TaggerError(
+                    f"{self.args.device} ran out of memory while the processes were sharing their gradients. Halve "
+                    "batch_pieces and double trainer.gradient_accumulation_steps, which gives the same steps."
+                )
             self._halve(max(len(batch["input_ids"]) for batch in self._step_so_far))
             # The pass may have failed halfway through adding to the gradients, so the step starts again.
             model.zero_grad()

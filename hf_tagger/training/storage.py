@@ -12,7 +12,8 @@ import datasets
 import pyarrow as pa
 from datasets.fingerprint import Hasher
 
-from hf_tagger import __version__
+from hf_tagger import encoding
+from hf_tagger.corpus import schemes
 from hf_tagger.corpus.bulk import collector_paused
 from hf_tagger.corpus.chunks import chunks, documents
 from hf_tagger.encoding.packing import Row, row_length
@@ -36,8 +37,8 @@ _SCHEMA = pa.schema({"windows": pa.list_(pa.struct(zip(_FIELDS, _TYPES, strict=T
 class StoredRows:
     def __init__(self, tagger: Tagger, data: Data) -> None:
         settings = tagger.settings
-        encoding = settings.tags, settings.scheme.name, settings.window, settings.context, tagger.encoder.packs
-        key = Hasher.hash((__version__, data.digests["train"], data.train.kept.tobytes(), tagger.tokenizer, encoding))
+        layout = settings.tags, settings.scheme.name, settings.window, settings.context, tagger.encoder.packs
+        key = Hasher.hash((_code(), data.digests["train"], data.train.kept.tobytes(), tagger.tokenizer, layout))
         self.file = Path(datasets.config.HF_DATASETS_CACHE, "hf_tagger", f"{key}.arrow")
         self._dataset = self._open() or self._build(tagger, data)
         self.lengths = self._dataset.data.column("length").to_numpy()
@@ -73,6 +74,12 @@ class StoredRows:
                 f"The prepared data cannot be saved in {self.file.parent}: {error.strerror or first_line(error)}. "
                 "Make room there, or set HF_DATASETS_CACHE to another folder."
             ) from None
+
+
+def _code() -> list[bytes]:
+    """The source that decides the rows, so that those of another version are never reused."""
+    files = [*sorted(Path(encoding.__file__).parent.glob("*.py")), Path(schemes.__file__), Path(__file__)]
+    return [file.read_bytes() for file in files]
 
 
 def _batches(tagger: Tagger, data: Data) -> Iterator[pa.RecordBatch]:

@@ -40,8 +40,7 @@ def run_sweep(
     for count, (number, recipe) in enumerate(runs, 1):
         source_key = repr((recipe.train, recipe.dev, recipe.test, recipe.read_options(), recipe.class_weights))
         if source_key not in loaded:
-            # Each seed would otherwise hold out other sentences, and the dev scores could not be compared.
-            loaded = {source_key: load_data(recipe.model_copy(update={"seed": Recipe().seed}))}
+            loaded = {source_key: load_data(recipe)}
         data = loaded[source_key]
         name = "_".join(f"{key}={value}" for key, value in {**cells[number], "seed": recipe.seed}.items())
         folder = Path(output).expanduser() / f"{re.sub(r'[^A-Za-z0-9=._-]+', '-', name)[-100:]}_{_digest(recipe, data)}"

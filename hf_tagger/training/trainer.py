@@ -1,8 +1,10 @@
 """The Trainer subclass: packed batches, a rate for each part, span scores, and the best model kept."""
 
+import json
 import time
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -52,7 +54,8 @@ class TaggerTrainer(SplittingTrainer):
             raise TaggerError(
                 f"trainer.metric_for_best_model is one of {', '.join(_METRICS)}, not {quote(self._metric)}."
             )
-        self.items_a_batch = args.train_batch_size * args.world_size
+        is_given = "per_device_train_batch_size" in recipe.trainer
+        self.items_a_batch = args.train_batch_size * args.world_size if is_given else examples.per_batch
         if args.dataloader_drop_last and len(examples) < self.items_a_batch:
             raise TaggerError("trainer.dataloader_drop_last would drop all the data, which is less than one batch.")
         self._merge_lora = add_lora(tagger.network.base_model, recipe.lora_rank) if recipe.lora_rank else None
@@ -78,15 +81,27 @@ class TaggerTrainer(SplittingTrainer):
     def is_out_of_patience(self) -> bool:
         return self.recipe.patience is not None and self.best.stale >= self.recipe.patience
 
+    @property
+    def layout(self) -> dict[str, Any]:
+        """What must be as it was for a checkpoint to be used, besides the recipe and the data."""
+        shapes = [(name, *weight.shape) for name, weight in self.tagger.named_parameters()]
+        encoder = json.dumps([sorted(self.tagger.tokenizer.get_vocab().items()), shapes])
+        return {"encoder": zlib.crc32(encoder.encode()), "batch": self.items_a_batch, "processes": self.args.world_size}
+
     def fit(self, checkpoint: Path | None) -> None:
         """Train to the end, and evaluate there."""
         self._began = time.perf_counter()
+        self.args.eval_on_start &= checkpoint is None
         try:
             with tuned_for_cpu(self.tagger, self.args), suppress(AlreadyTrained):
                 self.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
         except Exception:
-            # Before the first step is done, the cause is a setting or an encoder that does not fit.
-            with _setting_up() if self.state.global_step == 0 else nullcontext():
+            if self.state.global_step or checkpoint:
+                raise
+            # The cause is a setting or an encoder that does not fit, and the command that corrects it is a new run.
+            if self.is_world_process_zero():
+                self.recovery.checkpoints.close(keep=False)
+            with _setting_up():
                 raise
         if self.best.evaluated_step != self.state.global_step:
             self.evaluate()
@@ -98,6 +113,7 @@ class TaggerTrainer(SplittingTrainer):
         return EpochOrder(
             len(train_dataset),
             self.items_a_batch,
+            args.train_batch_size * args.world_size,
             args.dataloader_drop_last,
             None if args.train_sampling_strategy == "sequential" else seed,
             lambda: int(self.state.epoch or 0),

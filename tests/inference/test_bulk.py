@@ -39,7 +39,13 @@ def test_each_record_comes_out_once_when_a_worker_is_killed(model, write, cli, t
             driver.terminate()
     assert killed and addresses and addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     assert driver.returncode == 2 and "bad.jsonl, line 2" in errors and "1 of 4 shards" in errors, errors
-    assert sorted(path.name for path in (tmp_path / "out").rglob("*")) == ["a.jsonl", "b.jsonl", "c.jsonl", "more"]
+    assert sorted(path.name for path in (tmp_path / "out").rglob("*")) == [
+        ".model",
+        "a.jsonl",
+        "b.jsonl",
+        "c.jsonl",
+        "more",
+    ]
     for name, given in shards.items():
         lines = (tmp_path / "out" / f"{name}.jsonl").read_text().splitlines()
         assert [json.loads(line)["id"] for line in lines] == [record["id"] for record in given]
@@ -48,6 +54,7 @@ def test_each_record_comes_out_once_when_a_worker_is_killed(model, write, cli, t
 
     (tmp_path / "in" / "bad.jsonl").unlink()
     assert "Add --resume" in cli("bulk", model, tmp_path / "in", tmp_path / "out", code=2).stderr
+    assert "not tagged by other" in cli("bulk", "other", tmp_path / "in", tmp_path / "out", "--resume", code=2).stderr
     assert "0 shards" in cli("bulk", model, tmp_path / "in", tmp_path / "out", "--resume").stderr
 
 

@@ -134,6 +134,15 @@ def test_half_precision_emissions_are_summed_in_fp32(dtype):
     assert_close(found, crf(emissions.float(), tags))
 
 
+def test_steps_ruled_out_by_infinite_scores_and_a_cast_module():
+    ours, theirs, emissions, tags = random_crf(3), torchcrf.CRF(3), torch.randn(4, 2, 3), torch.zeros(4, 2).int()
+    ours.start_transitions.data[2] = ours.end_transitions.data[1] = ours.transitions.data[0, 2] = -torch.inf
+    theirs.load_state_dict(ours.state_dict())
+    assert_close(ours(emissions, tags), theirs(emissions, tags))
+    ours.constrain(["O", "B-X", "I-X"]).type(torch.float64)
+    assert_close(ours(emissions.double(), tags).float(), theirs(emissions, tags))
+
+
 def test_a_wrong_shape_is_named():
     with pytest.raises(ValueError, match=r"expected tags of shape \(2, 3\), got \(3, 2\)"):
         CRF(4)(torch.zeros(2, 3, 4), torch.zeros(3, 2))

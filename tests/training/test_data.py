@@ -21,6 +21,28 @@ def test_copies_are_held_out_together(marker, write):
     assert len(data.dev) == 6 and {s.words for s in data.train}.isdisjoint(s.words for s in data.dev)
 
 
+def test_a_few_long_documents_among_short_ones_still_give_a_tenth(write):
+    text = "".join(
+        "-DOCSTART- O\n\n" + "".join(f"a{d}_{n} B-X\n\n" for n in range(400 if d < 5 else 1)) for d in range(30)
+    )
+    assert len(load_data(Recipe(train=write("a.conll", text))).dev) == 203
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("{}.conll", "a B-X\n\nb O\n", [0, 0, 1, 1]),
+        ("train-{}-of-2.conll", "a B-X\n\nb O\n", [None] * 4),
+        ("{}.jsonl", '{"tokens": ["a"], "tags": ["B-X"]}\n' * 2, [None] * 4),
+        ("{}.jsonl", '{"tokens": ["a"], "tags": ["B-X"], "document": 7}\n' * 2, [0, 0, 1, 1]),
+    ],
+)
+def test_only_running_text_makes_a_file_a_document(name, content, expected, write, tmp_path):
+    for number in range(2):
+        write(name.format(number), content)
+    assert [sentence.document for sentence in read_corpus(tmp_path)] == expected
+
+
 def test_a_folder_gives_its_splits(write, tmp_path):
     for name in ("train", "dev", "test"):
         write(f"{name}.conll", f"{name} B-X\n")

@@ -17,7 +17,7 @@ def plain(tmp_path):
 
 
 def run_both(command, plain, tmp_path, launch, **settings):
-    assert finish(start(command("one", **plain, batch_pieces=256), tmp_path / "log")) == [0]
+    assert finish(start(command("one", **plain, batch_pieces=288), tmp_path / "log")) == [0]
     printed = launch(command("two", **plain, **settings))
     assert weights(tmp_path / "one")["crf.transitions"].abs().max() > 0.01
     assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"))
@@ -26,13 +26,13 @@ def run_both(command, plain, tmp_path, launch, **settings):
     assert printed.count("Saved the model") == printed.count("Scores on the dev data") == 1
 
 
-@pytest.mark.parametrize("accumulation", [1, 4])
+@pytest.mark.parametrize("accumulation", [1, 3])
 def test_two_processes_train_and_score_as_one(accumulation, command, plain, tmp_path):
     def launch(arguments):
         assert finish(start(arguments, tmp_path / "both", 2)) == [0, 0]
         return (tmp_path / "both").read_text()
 
-    settings = {"batch_pieces": 256 // accumulation, "trainer__gradient_accumulation_steps": accumulation}
+    settings = {"batch_pieces": 288 // accumulation, "trainer__gradient_accumulation_steps": accumulation}
     run_both(command, plain, tmp_path, launch, **settings)
 
 
@@ -54,7 +54,7 @@ def test_under_torchrun(command, plain, tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout + done.stderr
 
-    run_both(command, plain, tmp_path, launch, batch_pieces=256)
+    run_both(command, plain, tmp_path, launch, batch_pieces=288)
 
 
 def test_more_processes_than_dev_sentences(command, contrary, tmp_path):

@@ -6,10 +6,12 @@ import signal
 import time
 
 import pytest
+import tiny
 import torch
 from launching import finish, start, weights
 from torch.testing import assert_close
 
+import hf_tagger
 from hf_tagger import TaggerError
 from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.modeling.tagger import Tagger
@@ -26,6 +28,10 @@ def assert_same_run(one, other):
 
 def snapshot(folder):
     return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.rglob("*") if path.is_file()}
+
+
+def full_disk(descriptor):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def wait_for(condition):
@@ -96,15 +102,20 @@ def test_a_signal_to_one_process_saves_and_says_how_to_go_on(number, processes, 
     wait_for(lambda: log.exists() and "Epoch 1" in log.read_text())
     os.kill(children[-1].pid, number)
     assert finish(children) == [128 + number] * processes
-    advice = log.read_text().partition("and saved. To go on: hf-tagger ")[2].split()
-    assert finish(start(advice, log, processes)) == [0] * processes and "Resuming from" in log.read_text()
+    assert log.read_text().count("and saved. To go on") == 1
+    assert (
+        finish(start(["train", "--resume", "--output", tmp_path / "run"], log, processes)) == [0] * processes
+        and "Resuming from" in log.read_text()
+    )
     finish(start(command("whole", epochs=6), log, processes))
     assert_same_run(tmp_path / "run", tmp_path / "whole")
     assert not (tmp_path / "run" / "checkpoints").exists()
 
 
 @pytest.mark.parametrize("evaluation", [1, 3])
-@pytest.mark.parametrize("settings", [{}, {"lora_rank": 2, "trainer": {"gradient_accumulation_steps": 2}}])
+@pytest.mark.parametrize(
+    "settings", [{"trainer": {"eval_on_start": True}}, {"lora_rank": 2, "trainer": {"gradient_accumulation_steps": 2}}]
+)
 def test_a_stop_during_an_evaluation_does_not_skip_it(evaluation, settings, train, on_call, tmp_path):
     train("whole", epochs=2.5, **settings)
     on_call(Pipeline, "predict", evaluation, lambda *_: signal.raise_signal(signal.SIGTERM))
@@ -129,6 +140,7 @@ def test_other_data_or_settings_are_refused_by_name(stopped, train, people, writ
     for change, message in (
         ({"seed": 1}, "its seed was 42, not 1"),
         ({"trainer": {"weight_decay": 0.5}}, "its trainer.weight_decay was not set, not 0.5"),
+        ({"patience": 3}, "its patience was None, not 3"),
         ({"train": other}, "other train data"),
         ({"dev": other}, "other dev data"),
         ({"test": other}, "no test data"),
@@ -150,6 +162,39 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(name, stopped, train, 
     assert_same_run(stopped, tmp_path / "whole")
 
 
+def test_a_damaged_checkpoint_is_not_kept_in_place_of_a_sound_one(stopped, train, monkeypatch):
+    (stopped / "checkpoints" / "checkpoint-28" / "optimizer.pt").unlink()
+    with monkeypatch.context() as patched, pytest.raises(TaggerError, match="the disk is full"):
+        patched.setattr(os, "fsync", full_disk)
+        train(epochs=3, resume=True)
+    assert train(epochs=3, resume=True)["dev"]["f1"] > 0.5
+
+
+def test_an_encoder_that_has_changed_is_refused(train, on_call, tmp_path):
+    settings = {"model": tiny.save_encoder(tmp_path / "encoder"), "patience": 5}
+    on_call(Tagger, "forward", 3, lambda *_: signal.raise_signal(signal.SIGTERM))
+    with pytest.raises(SystemExit):
+        train(**settings)
+    with pytest.raises(TaggerError, match="its patience was 5, not None"):
+        train(resume=True, **settings | {"patience": None})
+    tiny.save_encoder(tmp_path / "encoder", kind="unigram")
+    with pytest.raises(TaggerError, match="the tokenizer or the layers"):
+        train(resume=True, **settings)
+
+
+def test_a_run_that_could_not_start_does_not_block_its_correction(train):
+    with pytest.raises(TaggerError, match="cannot start"):
+        train(resume=True, trainer={"lr_scheduler_type": "cosine_with_min_lr"})
+    assert train(resume=True, epochs=1)["train"]["steps"]
+
+
+def test_a_signal_while_the_model_is_saved_lets_it_finish_and_then_stops_the_caller(train, on_call, tmp_path):
+    on_call(checkpoints.Checkpoints, "prune", 2, lambda *_: signal.raise_signal(signal.SIGTERM))
+    with pytest.raises(SystemExit):
+        train(epochs=1)
+    assert (tmp_path / "run" / "config.json").exists()
+
+
 def test_only_damaged_checkpoints_are_not_silently_dropped(stopped, train):
     for file in stopped.glob("checkpoints/*/optimizer.pt"):
         file.unlink()
@@ -158,11 +203,8 @@ def test_only_damaged_checkpoints_are_not_silently_dropped(stopped, train):
 
 
 def test_a_full_disk_loses_nothing(stopped, train, monkeypatch, capsys, tmp_path):
-    def full(descriptor):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
     with monkeypatch.context() as patched, pytest.raises(TaggerError, match=r"the disk is full.*--resume"):
-        patched.setattr(os, "fsync", full)
+        patched.setattr(os, "fsync", full_disk)
         train(epochs=3, resume=True)
     assert "the disk is full. Training goes on" in capsys.readouterr().err
     train(epochs=3, resume=True)
@@ -172,8 +214,6 @@ def test_a_full_disk_loses_nothing(stopped, train, monkeypatch, capsys, tmp_path
 
 
 def test_the_best_model_outlives_a_nan_loss(train, on_call, people, tmp_path):
-    import hf_tagger
-
     on_call(Tagger, "forward", 50, lambda tagger: tagger.decoder.crf.transitions.data.fill_(torch.nan))
     with pytest.raises(TaggerError, match=r"Lower the learning_rate.*best-so-far"):
         train(trainer={"save_steps": 1})
@@ -188,8 +228,6 @@ def test_a_second_run_in_a_folder_is_refused(train, tmp_path):
 
 @pytest.mark.parametrize("fails_in", ["forward", "backward"])
 def test_out_of_memory_gives_smaller_passes_and_the_same_weights(fails_in, train, monkeypatch, capsys, tmp_path):
-    import tiny
-
     settings = {"model": tiny.save_encoder(tmp_path / "encoder", hidden_dropout_prob=0.0), "batch_pieces": 160}
     settings |= {"precision": "fp32", "trainer": {"max_steps": 3, "optim": "sgd", "gradient_accumulation_steps": 2}}
     train("whole", learning_rate=0.5, **settings)

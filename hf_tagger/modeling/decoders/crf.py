@@ -44,13 +44,16 @@ class CRF(torchcrf.CRF):
 
     def legal_scores(self) -> tuple[Tensor, Tensor, Tensor]:
         """The start (T,), transition (T, T) and end (T,) scores, with illegal steps ruled out."""
-        start, between, end = map(_widened, (self.start_transitions, self.transitions, self.end_transitions))
+        own = self.start_transitions, self.transitions, self.end_transitions
+        # A step may also have been ruled out by a score of -inf, which would give NaN where it is multiplied by 0.
+        start, between, end = (_widened(scores).clamp(min=chain.ILLEGAL) for scores in own)
         if not self.is_constrained:
             return start, between, end
+        legal = self.legal.bool()  # `Module.type` casts it too.
         return (
-            torch.where(self.legal[-1, :-1], start, chain.ILLEGAL),
-            torch.where(self.legal[:-1, :-1], between, chain.ILLEGAL),
-            torch.where(self.legal[:-1, -1], end, chain.ILLEGAL),
+            torch.where(legal[-1, :-1], start, chain.ILLEGAL),
+            torch.where(legal[:-1, :-1], between, chain.ILLEGAL),
+            torch.where(legal[:-1, -1], end, chain.ILLEGAL),
         )
 
     def legal_arrays(self) -> Transitions:
@@ -61,7 +64,7 @@ class CRF(torchcrf.CRF):
         if reduction not in ("none", "sum", "mean", "token_mean"):
             raise ValueError(f"invalid reduction: {reduction}")
         emissions, kept = self._batch_first(emissions, mask, tags)
-        rank = kept.cumsum(1) * kept
+        rank = kept.long().cumsum(1) * kept
         first, last = rank == 1, rank == kept.sum(1, keepdim=True).clamp(min=1)
         likelihoods = self.log_likelihoods(emissions, tags if self.batch_first else tags.T, kept, first, first, last)
         if reduction == "token_mean":
@@ -77,7 +80,7 @@ class CRF(torchcrf.CRF):
         """
         start, transitions, end = self.legal_scores()
         scores = _widened(emissions).addcmul(opens[..., None], start).addcmul_(closes[..., None], end)
-        tags, rank = tags * is_word, is_word.cumsum(1) * is_word
+        tags, rank = tags.long() * is_word, is_word.long().cumsum(1) * is_word
         # Each word's tag is filed under its rank, so that the one before it is found across any holes.
         ranked = tags.new_zeros(len(tags), tags.shape[1] + 1).scatter_(1, rank, tags)
         pairs = ranked.gather(1, (rank - 1).clamp_(min=0)) * self.num_tags + tags

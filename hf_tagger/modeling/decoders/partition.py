@@ -53,7 +53,7 @@ def log_partition_on_device(scores: Tensor, transitions: Tensor, is_word: Tensor
     Each place is a matrix of weights from the tag before to its own, and a row's partition is the product of these. The
     weights are rescaled as they are multiplied, and floored, so that no step, legal or not, costs over about 69 nats.
     """
-    top, shift = scores.detach().amax(2), transitions.detach().amax()
+    top, shift = scores.detach().amax(2), transitions.detach().max()
     totals = torch.where(is_word, torch.where(is_first, top, top + shift), 0).sum(1)
     odds = torch.where(is_word[..., None], scores - top[..., None], 0).exp()
     multiply = _as_tree if len(transitions) <= MOST_TAGS_IN_TREE else _in_turn
