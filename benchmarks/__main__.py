@@ -6,16 +6,18 @@ from pathlib import Path
 
 from benchmarks.measuring import run_benchmark
 
-NAMES = ("startup", "scoring", "reading", "preparing", "crf", "tagging", "training", "device", "accuracy")
+NAMES = ("startup", "scoring", "reading", "preparing", "crf", "tagging", "deploying", "training", "device")
+LONG = ("accuracy", "distilling", "plain")
+"""These train whole models, and run only when named."""
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description="Time hf_tagger beside its peers.")
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default all")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES + LONG)}")
     parser.add_argument("--write", action="store_true", help="replace the tables in docs/benchmarks.md")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(NAMES):
+    if unknown := set(options.names) - {*NAMES, *LONG}:
         parser.error(f"no benchmark {unknown.pop()!r}")
 
     for name in options.names or NAMES:

@@ -9,11 +9,17 @@ if TYPE_CHECKING:
     from hf_tagger.corpus.writing import convert as convert
     from hf_tagger.errors import TaggerError as TaggerError
     from hf_tagger.inference.evaluation import evaluate as evaluate
-    from hf_tagger.inference.pipeline import pipeline as pipeline
+    from hf_tagger.inference.exporting.export import export as export
+    from hf_tagger.inference.loading import pipeline as pipeline
     from hf_tagger.modeling.decoders.crf import CRF as CRF
+    from hf_tagger.modeling.standalone import Collator as Collator
+    from hf_tagger.modeling.standalone import Model as Model
+    from hf_tagger.publishing.hub import push as push
     from hf_tagger.scoring.inspection import inspect as inspect
+    from hf_tagger.scoring.metric import Metric as Metric
     from hf_tagger.scoring.systems import compare as compare
     from hf_tagger.scoring.systems import score as score
+    from hf_tagger.training.distilling import distill as distill
     from hf_tagger.training.run import train as train
 
 __version__ = "0.1.0"
@@ -22,15 +28,23 @@ __version__ = "0.1.0"
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+# ONNX Runtime would report to Microsoft, on every system.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
     "CRF": "modeling.decoders.crf",
+    "Collator": "modeling.standalone",
+    "Metric": "scoring.metric",
+    "Model": "modeling.standalone",
     "TaggerError": "errors",
     "compare": "scoring.systems",
     "convert": "corpus.writing",
+    "distill": "training.distilling",
     "evaluate": "inference.evaluation",
+    "export": "inference.exporting.export",
     "inspect": "scoring.inspection",
-    "pipeline": "inference.pipeline",
+    "pipeline": "inference.loading",
+    "push": "publishing.hub",
     "read_corpus": "corpus.corpus",
     "score": "scoring.systems",
     "train": "training.run",

@@ -26,3 +26,7 @@ def suggest(name: str, choices: Iterable[str]) -> str:
 def first_line(error: BaseException) -> str:
     """The gist of a library's error, whose message may run to a page."""
     return str(error).strip().partition("\n")[0][:300] or type(error).__name__
+
+
+def missing_extra(need: str, extra: str) -> TaggerError:
+    return TaggerError(f'{need}. In the project\'s folder, run: pip install ".[{extra}]"')

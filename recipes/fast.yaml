@@ -2,3 +2,4 @@
 # hf-tagger train fast --train train.conll
 schedule: short
 frozen_layers: 0.25
+dropout: 0

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -94,3 +95,24 @@ def tagger(model):
     import hf_tagger
 
     return hf_tagger.pipeline(model)
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory, model, people):
+    """The same tagger, exported in int8."""
+    import hf_tagger
+
+    folder = tmp_path_factory.mktemp("export")
+    hf_tagger.export(model, folder, int8=True, data=people)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

@@ -2,15 +2,16 @@ from typing import Any
 
 import click
 
-from hf_tagger.cli.options import data_options, given, scoring_options, show
+from hf_tagger.cli.options import data_options, given, model_argument, rules_option, scoring_options, show
 
 
 @click.command()
-@click.argument("model")
+@model_argument
 @click.argument("data")
 @scoring_options
 @click.option("--raw-text", is_flag=True, help="Tag each sentence's text, not its given words.")
 @click.option("--lone-sentences", is_flag=True, help="Tag each sentence without the rest of its document.")
+@rules_option
 @data_options()
 def evaluate(model: str, data: str, as_json: bool, **options: Any) -> None:
     """Score a model on labelled data.

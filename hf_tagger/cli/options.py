@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import click
 
 from hf_tagger.corpus.options import REPAIRS, TASKS
+from hf_tagger.modeling.location import model_name
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -41,6 +43,10 @@ def data_options(scheme_flag: str = "--scheme", split: bool = True, labels: bool
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+rules_option = click.option("--rules", metavar="FILE", help="Regular expressions and phrase lists, in YAML.")
+visibility_option = click.option(
+    "--private/--public", default=None, help="A new repo is private by default. --private refuses a public one."
+)
 mode_option = click.option(
     "--mode",
     type=click.Choice(["conlleval", "strict"]),
@@ -61,6 +67,18 @@ output_options = together(
         "--scheme", "output_scheme", metavar="NAME", default="BIO", help="The scheme to write. [default: BIO]"
     ),
 )
+
+
+def model_argument(command: Callable[..., Any]) -> Callable[..., Any]:
+    """MODEL and its --revision, which arrive as one name."""
+
+    @click.argument("model")
+    @click.option("--revision", metavar="NAME", help="For a Hub id: a branch, a tag or a commit. So is ID@NAME.")
+    @wraps(command)
+    def with_revision(model: str, revision: str | None, **options: Any) -> Any:
+        return command(model_name(model, revision), **options)
+
+    return with_revision
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from hf_tagger.cli.options import data_options, given, output_options
+from hf_tagger.cli.options import data_options, given, model_argument, output_options, rules_option
 from hf_tagger.errors import TaggerError
 
 
 @click.command()
-@click.argument("model")
+@model_argument
 @click.argument("source", metavar="[INPUT]", required=False)
 @click.option("--text", "texts", multiple=True, help="A text to tag. May be repeated.")
 @click.option(
@@ -18,6 +18,7 @@ from hf_tagger.errors import TaggerError
     default="-",
     help="Its extension names the format. By default, JSON Lines on standard output.",
 )
+@rules_option
 @output_options
 @data_options(labels=False)
 def predict(
@@ -25,6 +26,7 @@ def predict(
     source: str | None,
     texts: tuple[str, ...],
     output: str,
+    rules: str | None,
     to: str | None,
     output_scheme: str,
     **options: Any,
@@ -46,11 +48,11 @@ def predict(
     from hf_tagger.corpus.options import ReadOptions
     from hf_tagger.corpus.reader import CorpusReader
     from hf_tagger.corpus.writing import Writer
-    from hf_tagger.inference.pipeline import pipeline
+    from hf_tagger.inference.loading import pipeline
 
     writer = Writer(output, to, output_scheme)
     reader = CorpusReader(list(texts) or source or "-", ReadOptions(**given(options), labelled=False), "test")
-    tagger = pipeline(model)
+    tagger = pipeline(model, rules=rules)
     # A bar would be drawn into the results if both went to one terminal.
     hidden = True if output == "-" and sys.stdout.isatty() else None
     tagged = tqdm(tagger.predict(reader), "Tagging", leave=False, unit=" texts", disable=hidden, delay=2)

@@ -1,25 +1,34 @@
-"""The flags that override a recipe, which `train` and `sweep` share."""
+"""The flags that override a recipe, which `train`, `distill` and `sweep` share."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import click
 
-from hf_tagger.cli.options import data_options, together
+from hf_tagger.cli.options import data_options, rules_option, together
 from hf_tagger.errors import TaggerError, quote
 
-recipe_options = together(
-    click.argument("recipe", required=False),
+data_and_settings = together(
     click.option("--train", metavar="DATA", help="A file, a folder of splits, a URL or a Hub data set."),
     click.option("--dev", metavar="DATA", help="Picks the best epoch. By default it is held out of the training data."),
     click.option("--test", metavar="DATA", help="Scored once, at the end."),
-    click.option("--model", metavar="NAME", help="The encoder. By default roberta-base, or XLM-R for other languages."),
     click.option(
         "--epochs", type=float, metavar="N", help="By default 5: more for a small corpus, fewer for a large one."
     ),
-    click.option("--decoder", metavar="NAME", help="crf (the default) or softmax."),
     click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Any recipe key, such as patience=2."),
+    rules_option,
     data_options(split=False),
+)
+recipe_options = together(
+    click.argument("recipe", required=False),
+    click.option("--model", metavar="NAME", help="An encoder or a tagger. By default roberta-base, or else XLM-R."),
+    click.option("--decoder", metavar="NAME", help="crf (the default) or softmax."),
+    data_and_settings,
+)
+run_options = together(
+    click.option("--overwrite", is_flag=True, help="Replace a model that is already in that folder."),
+    click.option("--resume", is_flag=True, help="Go on with the run in that folder."),
+    click.option("--seed", type=int, metavar="N"),
 )
 
 

@@ -1,14 +1,13 @@
-"""The dynamic programs of a linear chain, compiled by numba.
+"""The dynamic programs of a linear chain, written for numba. `compiled` has them at full speed.
 
 W words lie end to end, and `bounds` (S + 1,) says where each of S sequences starts. Emissions are (W, T) for T tags,
 with the start and end scores already added to each sequence's first and last word. Transitions are (T, T), from row
 to column. All are contiguous float64.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -17,7 +16,6 @@ Integers = NDArray[np.int64]
 ILLEGAL = -1e9
 """The score of a forbidden step. It is finite, so that gradients are never NaN."""
 _TINY = 1e-200
-_compile: Any = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 class Forward(NamedTuple):
@@ -31,15 +29,13 @@ class Forward(NamedTuple):
     """(W, T): `before` times the transitions. Below _TINY it is not trusted, and logs are used."""
 
 
-@_compile
-def _log_sum(values: Floats) -> float:
+def log_sum(values: Floats) -> float:
     top, total = values.max(), 0.0
     for value in values:
         total += np.exp(value - top)
     return top + np.log(total)
 
 
-@_compile
 def forward(emissions: Floats, transitions: Floats, bounds: Integers) -> Forward:
     tags = len(transitions)
     shift = transitions.max()
@@ -62,18 +58,16 @@ def forward(emissions: Floats, transitions: Floats, bounds: Integers) -> Forward
                 if sums[j] > _TINY:
                     alpha[word, j] = emissions[word, j] + top + shift + np.log(sums[j])
                 else:
-                    alpha[word, j] = emissions[word, j] + _log_sum(alpha[word - 1] + transitions[:, j])
-        log_partition[sequence] = _log_sum(alpha[end - 1])
+                    alpha[word, j] = emissions[word, j] + log_sum(alpha[word - 1] + transitions[:, j])
+        log_partition[sequence] = log_sum(alpha[end - 1])
     return Forward(log_partition, alpha, before, reach)
 
 
-@_compile
-def _came_from(emissions: Floats, transitions: Floats, alpha: Floats, word: int, i: int, j: int) -> float:
+def came_from(emissions: Floats, transitions: Floats, alpha: Floats, word: int, i: int, j: int) -> float:
     """The probability that the word before has tag i, given that this one has tag j."""
     return np.exp(alpha[word - 1, i] + transitions[i, j] + emissions[word, j] - alpha[word, j])
 
 
-@_compile
 def expectations(
     emissions: Floats, transitions: Floats, bounds: Integers, passed: Forward, scales: Floats
 ) -> tuple[Floats, Floats, Floats]:
@@ -97,7 +91,7 @@ def expectations(
                     ratios[word, j] = marginals[word, j] / passed.reach[word, j]
                 elif marginals[word, j] != 0:
                     for i in range(tags):
-                        both = marginals[word, j] * _came_from(emissions, transitions, passed.alpha, word, i, j)
+                        both = marginals[word, j] * came_from(emissions, transitions, passed.alpha, word, i, j)
                         exact[i, j] += both
                         marginals[word - 1, i] += both
             for i in range(tags):
@@ -108,7 +102,6 @@ def expectations(
     return marginals, ratios, exact
 
 
-@_compile
 def best_paths(emissions: Floats, transitions: Floats, bounds: Integers) -> Integers:
     """Each word's tag (W,) on its sequence's best path."""
     tags = len(transitions)
@@ -143,7 +136,6 @@ def best_paths(emissions: Floats, transitions: Floats, bounds: Integers) -> Inte
     return path
 
 
-@_compile
 def scored_spans(
     emissions: Floats, transitions: Floats, bounds: Integers, labels: Integers, joins: NDArray[np.bool_]
 ) -> tuple[Integers, Floats]:
@@ -176,7 +168,7 @@ def scored_spans(
                     for j in range(tags):
                         for i in range(tags if mass[j] > 0 and word > first else 0):
                             if joins[i, j]:
-                                continued[i] += mass[j] * _came_from(emissions, transitions, passed.alpha, word, i, j)
+                                continued[i] += mass[j] * came_from(emissions, transitions, passed.alpha, word, i, j)
                     if word == start:
                         score = mass.sum() - continued.sum()
                     for j in range(tags):

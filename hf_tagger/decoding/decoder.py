@@ -1,6 +1,6 @@
 """The one path from per-word scores to spans, which training's evaluation and tagging share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from hf_tagger.corpus.schemes import Scheme
 from hf_tagger.corpus.sentence import Span
-from hf_tagger.decoding.chain import ILLEGAL, Floats, Integers, scored_spans
+from hf_tagger.decoding import chain
+from hf_tagger.decoding.chain import ILLEGAL, Floats, Integers
+
+Chains = tuple[Floats, Floats, Integers]
+_MOST_STEPS_UNCOMPILED = 100_000
+_GROUP_SCORES = 1_000_000
+_RULED_OUT = -1e4
 
 
 class Transitions(NamedTuple):
@@ -19,7 +25,7 @@ class Transitions(NamedTuple):
     end: Floats
     """(T,)"""
 
-    def chain(self, emissions: NDArray[Any], lengths: ArrayLike) -> tuple[Floats, Floats, Integers]:
+    def chain(self, emissions: NDArray[Any], lengths: ArrayLike) -> Chains:
         """What the programs in `chain` start with, from the emissions (W, T) of sequences that lie end to end."""
         bounds = np.cumsum(np.append(0, lengths), dtype=np.int64)
         filled = bounds[1:] > bounds[:-1]
@@ -44,12 +50,41 @@ class SpanDecoder:
         self.labels = sorted({name for name in names if name is not None})
         self._label_ids = np.array([-1 if name is None else self.labels.index(name) for name in names])
         self._joins = np.array([[scheme.joins(before, after) for after in tags] for before in tags])
+        self._is_first_call = True
 
     def __call__(self, emissions: NDArray[Any], lengths: Sequence[int]) -> list[tuple[list[Span], list[float]]]:
         """The best spans of each sequence with their probabilities, from the emissions (W, T) of all their words."""
-        found, probabilities = scored_spans(*self.transitions.chain(emissions, lengths), self._label_ids, self._joins)
+        programs = self._programs(emissions.size * emissions.shape[1])
         results: list[tuple[list[Span], list[float]]] = [([], []) for _ in lengths]
-        for (sequence, start, end, label), probability in zip(found.tolist(), probabilities.tolist(), strict=True):
-            results[sequence][0].append(Span(start, end, self.labels[label]))
-            results[sequence][1].append(probability)
+        for first, arrays in self._groups(emissions, lengths):
+            found, exact = programs.scored_spans(*arrays, self._label_ids, self._joins)
+            scores = exact.astype(np.float32).tolist()  # Only the digits that the network supports are kept.
+            for (sequence, start, end, label), score in zip(found.tolist(), scores, strict=True):
+                results[first + sequence][0].append(Span(start, end, self.labels[label]))
+                results[first + sequence][1].append(score)
         return results
+
+    def reserve(self, emissions: NDArray[Any], span: Span) -> None:
+        """Change the emissions so that no span is found on these words. A word's own label is set, if it is known."""
+        own = self.labels.index(span.label) if span.label in self.labels else -1
+        allowed = self._label_ids == (-1 if (self._label_ids < 0).any() else own)
+        if allowed.any():
+            emissions[span.start : span.end] = np.where(allowed, 0, _RULED_OUT)
+
+    def _programs(self, steps: int) -> Any:
+        """A program that tags one short text is done before the compiled ones would have loaded."""
+        is_brief, self._is_first_call = self._is_first_call and steps <= _MOST_STEPS_UNCOMPILED, False
+        if is_brief:
+            return chain
+        from hf_tagger.decoding import compiled
+
+        return compiled
+
+    def _groups(self, emissions: NDArray[Any], lengths: Sequence[int]) -> Iterator[tuple[int, Chains]]:
+        """Runs of sequences with the number of their first, as the programs keep several copies of what they get."""
+        first = start = end = 0
+        for after, length in enumerate(lengths, 1):
+            end += length
+            if after == len(lengths) or (end - start) * emissions.shape[1] >= _GROUP_SCORES:
+                yield first, self.transitions.chain(emissions[start:end], lengths[first:after])
+                first, start = after, end

@@ -15,6 +15,8 @@ from hf_tagger.encoding.windows import Window, cut_windows
 Pooling = Literal["first", "last", "mean"]
 Batch = dict[str, NDArray[Any]]
 IGNORED = -100
+UNLABELLED = -1
+"""The label of a word that only a teacher labels. Unlike padding, it counts as a word."""
 
 
 class Encoder:
@@ -54,15 +56,16 @@ class Encoder:
 
         input_ids, positions, segments   (R, L)  segments number a row's windows from 1; padding is 0
         owners, shares                   (R, L)  the word that each piece's scores go to, and their share in it
+        continues                        (R, L)  for each piece after a word's first, the word's number from 1; else 0
         is_word                          (R, K)
         is_first                         (R, K)  the word has no transition from the one before
         opens, closes                    (R, K)  the word starts or ends a whole sequence, not just a window of one
-        labels                           (R, K)  -100 on padding; absent if the windows have none
+        labels                           (R, K)  -100 on padding; absent, as `continues` is, if the windows have none
         """
         height, width = shape or (len(rows) or 1, max(map(row_length, rows), default=self.window))
         slots = shape[1] if shape else max((sum(window.word_count for window in row) for row in rows), default=1)
         ids = np.full((height, width), self.vocabulary.pad, dtype=np.int64)
-        positions, segments, owners = np.zeros((3, height, width), dtype=np.int64)
+        positions, segments, owners, continues = np.zeros((4, height, width), dtype=np.int64)
         shares = np.zeros((height, width), dtype=np.float32)
         is_word, is_first, opens, closes = np.zeros((4, height, slots), dtype=bool)
         labels = np.full((height, slots), IGNORED, dtype=np.int64)
@@ -85,17 +88,26 @@ class Encoder:
                     labels[index, word:after] = window.labels
                 start, word = end, after
             is_word[index, :word] = True
-            pieces, words, sizes = self._pooled(np.array(starts), np.array(ends))
+            bounds = np.array(starts), np.array(ends)
+            pieces, words, sizes = self._pooled(*bounds)
+            if row[0].labels is not None:
+                later, their_words = _pieces_between(bounds[0] + 1, bounds[1])
+                continues[index, later] = their_words + 1
             owners[index, pieces], shares[index, pieces] = words, 1 / sizes
         batch: Batch = {"input_ids": ids, "positions": positions, "segments": segments, "owners": owners}
         batch |= {"shares": shares, "is_word": is_word, "is_first": is_first, "opens": opens, "closes": closes}
-        return batch if rows and rows[0][0].labels is None else {**batch, "labels": labels}
+        return batch if rows and rows[0][0].labels is None else {**batch, "labels": labels, "continues": continues}
 
     def _pooled(self, starts: NDArray[Any], ends: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], Any]:
         """The pieces that stand for words, the word of each, and how many pieces stand for that word."""
-        words = np.arange(len(starts))
         if self.pooling != "mean":
-            return starts if self.pooling == "first" else ends - 1, words, 1
-        sizes = ends - starts
-        words = words.repeat(sizes)
-        return np.arange(len(words)) + (ends - sizes.cumsum())[words], words, sizes[words]
+            return starts if self.pooling == "first" else ends - 1, np.arange(len(starts)), 1
+        pieces, words = _pieces_between(starts, ends)
+        return pieces, words, (ends - starts)[words]
+
+
+def _pieces_between(starts: NDArray[Any], ends: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each piece in these ranges, and the number of its range."""
+    sizes = ends - starts
+    words = np.arange(len(starts)).repeat(sizes)
+    return np.arange(len(words)) + (ends - sizes.cumsum())[words], words

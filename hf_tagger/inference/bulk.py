@@ -10,9 +10,11 @@ from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
 from hf_tagger.corpus.writing import Writer
 from hf_tagger.errors import TaggerError, first_line
-from hf_tagger.inference.pipeline import Pipeline, pipeline
+from hf_tagger.inference.loading import pipeline
+from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.inference.ray_cluster import connected
 from hf_tagger.log import log
+from hf_tagger.modeling.location import read_config
 
 _SHARDS = (".jsonl", ".ndjson", ".parquet")
 _RETRIES = 3
@@ -56,9 +58,7 @@ def tag_shards(
         _check_resuming(folder, model, resume)
     results = []
     if shards:
-        from hf_tagger.modeling.pretrained import load_config
-
-        load_config(model)  # A wrong name is better found here than on each worker.
+        read_config(model)  # A wrong name is better found here than on each worker.
         with open_text_output(folder / _MODEL_NOTE) as stream:
             stream.write(model)
         results = _run(shards, (model, ReadOptions(**options, labelled=False)), address, workers)

@@ -12,7 +12,8 @@ from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.schemes import WORD_LABELS
 from hf_tagger.errors import TaggerError, quote
-from hf_tagger.inference.pipeline import Pipeline, pipeline
+from hf_tagger.inference.loading import given_rules, pipeline
+from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.log import log
 from hf_tagger.scoring.pairing import Paired, pair_up
 from hf_tagger.scoring.report import write_report
@@ -48,19 +49,20 @@ def evaluate(
     train: Any = None,
     raw_text: bool = False,
     lone_sentences: bool = False,
+    rules: Any = None,
     report: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Scores:
     """Score a model on `data`, or on its test split. The options are those of `read_corpus`.
 
     With `train` data, recall on entities unseen in it is added. With `raw_text`, the model tags each sentence's text
-    in place of its given words. With `lone_sentences`, none has its document as context. `report` names an HTML page to
-    write.
+    in place of its given words. With `lone_sentences`, none has its document as context. `rules` are as for `pipeline`,
+    and `report` names an HTML page to write.
     """
     check_mode(mode)
     reading = ReadOptions(**options)
     gold, seen = load_gold(data, train, reading)
-    tagger = model if isinstance(model, Pipeline) else pipeline(model)
+    tagger = model.with_rules(given_rules(rules)) if isinstance(model, Pipeline) else pipeline(model, rules=rules)
     task = tagger.settings.scheme.task
     if gold.task != task and reading.task is None and reading.column is None and isinstance(data, str | os.PathLike):
         # The file may have the model's kind of labels in another column.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from hf_tagger.errors import TaggerError, first_line
+from hf_tagger.errors import TaggerError, first_line, missing_extra
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def connected(address: str | None) -> Iterator[Any]:
         import ray
         import ray.data
     except ImportError:
-        raise TaggerError('bulk needs Ray. In the project\'s folder, run: pip install ".[ray]"') from None
+        raise missing_extra("bulk needs Ray", "ray") from None
     logging.getLogger("ray.data").setLevel(logging.ERROR)
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     with tempfile.TemporaryDirectory() as home:

@@ -9,13 +9,29 @@ from numpy.typing import NDArray
 
 from hf_tagger.encoding.packing import Row, row_length
 from hf_tagger.errors import TaggerError
+from hf_tagger.inference.backend import INPUTS
 from hf_tagger.modeling.hardware import DTYPES, autocast, is_out_of_memory, is_tpu
 from hf_tagger.modeling.tagger import Tagger
 
-_INPUTS = ("input_ids", "positions", "segments", "owners", "shares", "is_word")
+
+class _ReorderedLinear(torch.nn.Module):
+    """Keeps its weights in the order that oneDNN reads them, which nearly halves the time for one sentence."""
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), TorchBackend.row_pieces)
+        self.bias = bias
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._weight.to_dense(), self.bias)
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return torch.ops.mkldnn._linear_pointwise(input, self._weight, self.bias, "none", [], "")
 
 
 class TorchBackend:
+    row_pieces = 128
+
     def __init__(self, tagger: Tagger, precision: str) -> None:
         self._tagger, self._precision = tagger, precision
         self._device = next(tagger.parameters()).device
@@ -24,17 +40,23 @@ class TorchBackend:
         # On a CPU, batches that outgrow the cache are slower.
         self.batch_pieces = 1024 if self._device.type == "cpu" else 16_384
 
-    def cast_weights(self) -> None:
-        """Make once the casts that autocast would repeat on every call. The model can then no longer be trained."""
-        for module in self._tagger.network.modules():
-            if isinstance(module, torch.nn.Linear):
-                module.to(DTYPES[self._precision])
+    def freeze(self) -> None:
+        """Do once to the weights what every call would repeat. The model can then no longer be trained."""
+        on_x86 = self._device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+        # The families that we pack are also known not to read their layers' weights themselves.
+        reorders = on_x86 and torch.backends.mkldnn.is_available() and self._precision == "fp32" and self.encoder.packs
+        for parent in list(self._tagger.network.modules()):
+            for name, module in parent.named_children():
+                if reorders and type(module) is torch.nn.Linear:
+                    setattr(parent, name, _ReorderedLinear(module.weight, module.bias))
+                elif isinstance(module, torch.nn.Linear):
+                    module.to(DTYPES[self._precision])
 
     def emissions(self, rows: Sequence[Row]) -> NDArray[Any]:
         """The scores (W, T) of the rows' words, in their order there. Rows that do not fit the memory go in halves."""
         batch = self.encoder.collate(rows, self._shape(rows))
         try:
-            inputs = {name: torch.from_numpy(batch[name]).to(self._device) for name in _INPUTS}
+            inputs = {name: torch.from_numpy(batch[name]).to(self._device) for name in INPUTS}
             with torch.no_grad(), autocast(self._device, self._precision):
                 return self._tagger.emissions(**inputs).cpu().numpy()[batch["is_word"]]
         except RuntimeError as error:

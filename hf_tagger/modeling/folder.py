@@ -6,6 +6,7 @@ import torch
 
 from hf_tagger.errors import TaggerError, first_line
 from hf_tagger.modeling.families import longest_input
+from hf_tagger.modeling.location import OWN_VARIANT
 from hf_tagger.modeling.pretrained import load_config, load_network, load_tokenizer, quiet_transformers
 from hf_tagger.modeling.settings import Settings
 from hf_tagger.modeling.tagger import Tagger
@@ -14,9 +15,11 @@ _STOCK_WINDOW = 512
 
 
 def save_tagger(tagger: Tagger, folder: Path) -> None:
-    tagger.config.hf_tagger = {**tagger.settings.to_json(), "decoder_weights": tagger.decoder.to_json()}
+    variant = None if tagger.is_stock else OWN_VARIANT
+    own = {"variant": variant, "decoder_weights": tagger.decoder.to_json()}
+    tagger.config.hf_tagger = tagger.settings.to_json() | own
     with quiet_transformers():
-        tagger.network.save_pretrained(folder)
+        tagger.network.save_pretrained(folder, variant=variant)
         tagger.tokenizer.save_pretrained(folder)
 
 

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModel
 from transformers.modeling_outputs import TokenClassifierOutput
-from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
+
+from hf_tagger.modeling.location import OWN_VARIANT, model_file, split_revision
 
 LOADING: dict[str, Any] = {"dtype": torch.float32, "trust_remote_code": False, "use_kernels": False}
 """Left alone, transformers may download compiled kernels for the device, and it fails on one that it has none for."""
@@ -27,9 +28,10 @@ class EncoderWithHead(nn.Module):
     @classmethod
     def load(cls, name: str, config: Any, new_head: bool) -> "EncoderWithHead":
         if new_head and config.architectures != [cls.__name__]:
-            return cls(AutoModel.from_pretrained(name, config=config, **LOADING))
+            repo, revision = split_revision(name)
+            return cls(AutoModel.from_pretrained(repo, revision=revision or "main", config=config, **LOADING))
         network = cls(AutoModel.from_config(config, dtype=torch.float32))
-        weights = safetensors.torch.load_file(str(cached_file(name, SAFE_WEIGHTS_NAME)))
+        weights = safetensors.torch.load_file(model_file(name, f"model.{OWN_VARIANT}.safetensors"))
         if new_head:
             weights |= network.classifier.state_dict(prefix="classifier.")
         network.load_state_dict(weights)
@@ -39,8 +41,8 @@ class EncoderWithHead(nn.Module):
         hidden = self.base_model(input_ids=input_ids, attention_mask=attention_mask)[0]
         return TokenClassifierOutput(logits=self.classifier(self.dropout(hidden)))
 
-    def save_pretrained(self, folder: Path) -> None:
+    def save_pretrained(self, folder: Path, variant: str) -> None:
         self.config.architectures = [type(self).__name__]
         self.config.save_pretrained(folder)
         weights = {name: value.clone().contiguous() for name, value in self.state_dict().items()}
-        safetensors.torch.save_file(weights, folder / SAFE_WEIGHTS_NAME, metadata={"format": "pt"})
+        safetensors.torch.save_file(weights, folder / f"model.{variant}.safetensors", metadata={"format": "pt"})

@@ -1,11 +1,10 @@
 """Loading configs, tokenizers and networks through transformers, quietly and with our errors."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
+from tokenizers.pre_tokenizers import ByteLevel
 from transformers import (
     MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING,
     AutoConfig,
@@ -16,6 +15,7 @@ from transformers.utils import logging
 
 from hf_tagger.encoding.pieces import Vocabulary
 from hf_tagger.errors import TaggerError, first_line
+from hf_tagger.modeling.location import is_export, read_config, split_revision
 from hf_tagger.modeling.plain_head import LOADING, EncoderWithHead
 
 
@@ -43,23 +43,25 @@ def _loading(name: str) -> Iterator[None]:
         raise TaggerError(f"The model {name} cannot be loaded: {first_line(error)}") from error
 
 
+def _source(name: str) -> dict[str, Any]:
+    repo, revision = split_revision(name)
+    return {"pretrained_model_name_or_path": repo, "revision": revision or "main"}
+
+
 def load_config(name: str) -> Any:
-    path = Path(name)
-    looks_local = path.is_absolute() or name.startswith(".") or (os.sep in name and path.parent.is_dir())
-    if path.exists() and not (path / "config.json").is_file():
-        raise TaggerError(f"{name} is not a model folder: it has no config.json.")
-    try:
-        with _loading(name):
-            return AutoConfig.from_pretrained(name, trust_remote_code=False)
-    except TaggerError:
-        if looks_local and not path.exists():
-            raise TaggerError(f"{name}: no such model folder.") from None
-        raise
-
-
-def load_tokenizer(name: str) -> Any:
+    if is_export(read_config(name)):
+        raise TaggerError(f"{name} is an export, which can only tag. Use the model that it was made from.")
     with _loading(name):
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        return AutoConfig.from_pretrained(**_source(name), trust_remote_code=False)
+
+
+def load_tokenizer(name: str, marks_first_word: bool = False) -> Any:
+    """We give each word its space marker ourselves. With `marks_first_word`, plain transformers does too."""
+    with _loading(name):
+        tokenizer = AutoTokenizer.from_pretrained(**_source(name), trust_remote_code=False)
+        splitter = getattr(getattr(tokenizer, "backend_tokenizer", None), "pre_tokenizer", None)
+        if marks_first_word and isinstance(splitter, ByteLevel) and not splitter.add_prefix_space:
+            tokenizer = AutoTokenizer.from_pretrained(**_source(name), trust_remote_code=False, add_prefix_space=True)
     # With its files missing, a tokenizer loads without complaint and knows only its special pieces.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise TaggerError(f"The model {name} has no tokenizer files, such as tokenizer.json.")
@@ -72,8 +74,9 @@ def load_network(name: str, config: Any, new_head: bool) -> Any:
         if type(config) not in MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING:
             return EncoderWithHead.load(name, config, new_head)
         network, report = AutoModelForTokenClassification.from_pretrained(
-            name,
+            **_source(name),
             config=config,
+            variant=getattr(config, "hf_tagger", {}).get("variant"),
             ignore_mismatched_sizes=new_head,
             output_loading_info=True,
             **LOADING,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict
 
 from hf_tagger.corpus.schemes import BIO, SCHEMES, WORD_LABELS, Scheme
 from hf_tagger.corpus.splitting.splitter import Splitter
@@ -14,6 +14,13 @@ from hf_tagger.errors import TaggerError
 
 FORMAT_VERSION = 1
 _LEFTOVER = re.compile(r"\[\w+\]|<\S+>|X|PAD|-100")
+
+
+class Rule(TypedDict):
+    label: str
+    pattern: list[str]
+    phrases: list[str]
+    ignore_case: bool
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,12 @@ class Settings:
     splitter: Splitter = field(default_factory=Splitter)
     column: str | None = None
     """The column that the labels were learned from, which is where CoNLL-U output puts them."""
+    rules: Sequence[Rule] = ()
+
+    @property
+    def suits_transformers(self) -> bool:
+        """Whether a stock classifier can stand in: it reads first pieces, and knows no prefixes but B and I."""
+        return self.pooling == "first" and self.scheme.name in ("BIO", "IO", "IOB1", WORD_LABELS.name)
 
     def to_json(self) -> dict[str, Any]:
         """All but the tags, which are the config's own `id2label`."""
@@ -43,6 +56,8 @@ class Settings:
             "context": self.context,
             "splitter": asdict(self.splitter),
             "column": self.column,
+            "constrained": self.constrained,
+            "rules": list(self.rules),
         }
 
     @classmethod
@@ -61,6 +76,14 @@ class Settings:
             context=saved["context"],
             splitter=Splitter.from_json(saved["splitter"]),
             column=saved["column"],
+            constrained=saved["constrained"],
+            rules=tuple(saved["rules"]),
+        )
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "Settings":
+        return cls.from_json(
+            config["hf_tagger"], [config["id2label"][str(tag)] for tag in range(len(config["id2label"]))]
         )
 
     @classmethod

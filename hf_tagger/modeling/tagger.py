@@ -5,12 +5,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hf_tagger.encoding.encoder import Encoder
+from hf_tagger.corpus.schemes import WORD_LABELS
+from hf_tagger.encoding.encoder import IGNORED, Encoder
 from hf_tagger.modeling.decoders import DECODERS
 from hf_tagger.modeling.decoders.partition import without_autocast
 from hf_tagger.modeling.families import attention_inputs, can_pack
+from hf_tagger.modeling.plain_head import EncoderWithHead
 from hf_tagger.modeling.pretrained import vocabulary_of
 from hf_tagger.modeling.settings import Settings
+
+_PIECE_LOSS_WEIGHT = 0.25
 
 
 class Tagger(nn.Module):
@@ -18,54 +22,93 @@ class Tagger(nn.Module):
 
     accepts_loss_kwargs = True
     """Tells Trainer to pass `num_items_in_batch`."""
+    inner_tags: Tensor
+    """(T,): the tag that goes on with each one."""
 
     def __init__(self, network: Any, tokenizer: Any, settings: Settings) -> None:
         super().__init__()
         self.network, self.tokenizer, self.settings = network, tokenizer, settings
         self.decoder = DECODERS[settings.decoder](settings.tags, settings.scheme if settings.constrained else None)
         self.encoder = Encoder(vocabulary_of(tokenizer), settings.window, settings.pooling, can_pack(network))
+        ids = {} if settings.scheme is WORD_LABELS else {tag: index for index, tag in enumerate(settings.tags)}
+        inner = [ids.get(f"I{tag[1:]}", index) for index, tag in enumerate(settings.tags)]
+        self.register_buffer("inner_tags", torch.tensor(inner), persistent=False)
 
     @property
     def config(self) -> Any:
         return self.network.config
 
+    @property
+    def is_stock(self) -> bool:
+        """Whether plain transformers can stand in for it, but for the CRF."""
+        return self.settings.suits_transformers and not isinstance(self.network, EncoderWithHead)
+
     def emissions(
         self, input_ids: Tensor, positions: Tensor, segments: Tensor, owners: Tensor, shares: Tensor, is_word: Tensor
     ) -> Tensor:
         """Each word's score for each tag, (R, K, T), in fp32."""
-        device = input_ids.device.type
-        is_mixed = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
-        dtype = torch.get_autocast_dtype(device) if is_mixed else torch.float32
-        logits = self.network(input_ids=input_ids, **attention_inputs(self.network, positions, segments, dtype)).logits
-        # Scores are pooled, not vectors, so that the network stays exactly a stock token classifier.
-        pooled = torch.where(shares[..., None] > 0, logits.float() * shares[..., None], 0)
-        words = pooled.new_zeros(*is_word.shape, pooled.shape[2])
-        return words.scatter_add(1, owners[..., None].expand_as(pooled), pooled)
+        return _pooled(self.piece_scores(input_ids, positions, segments), owners, shares, is_word)
 
     def forward(
+        self, input_ids: Tensor, positions: Tensor, segments: Tensor, labels: Tensor | None = None, **words: Any
+    ) -> dict[str, Tensor]:
+        """Trainer looks for `labels` in this signature."""
+        return self.from_scores(self.piece_scores(input_ids, positions, segments), labels=labels, **words)
+
+    def from_scores(
         self,
+        scores: Tensor,
+        owners: Tensor,
+        shares: Tensor,
         is_word: Tensor,
         is_first: Tensor,
         opens: Tensor,
         closes: Tensor,
         labels: Tensor | None = None,
+        continues: Tensor | None = None,
+        targets: Tensor | None = None,
         num_items_in_batch: Tensor | int | None = None,
-        **pieces: Tensor,
     ) -> dict[str, Tensor]:
-        """The emissions as `logits`, and with labels the `loss` a word.
+        """The emissions as `logits`, and with labels the `loss` a word. `targets` are a teacher's marginals.
 
         `num_items_in_batch` counts the words of all accumulated batches and processes, which keeps the gradient exact.
         """
-        emissions = self.emissions(**pieces, is_word=is_word)
+        emissions = _pooled(scores, owners, shares, is_word)
         if labels is None:
             return {"logits": emissions}
         with without_autocast(emissions.device):
-            loss = self.decoder(emissions, labels, is_word, is_first, opens, closes)
+            labelled = labels >= 0
+            labels = labels.masked_fill(~labelled, IGNORED)
+            loss = self.decoder(emissions, labels, labelled, is_first & labelled, opens, closes)
+            if continues is not None and self.settings.suits_transformers:
+                loss = loss + _PIECE_LOSS_WEIGHT * self._later_pieces_loss(scores, labels, continues)
+            if targets is not None:
+                loss = loss + self.decoder.imitation_loss(emissions, targets, is_word, is_first, opens, closes)
         words = is_word.sum().clamp(min=1) if num_items_in_batch is None else num_items_in_batch
         return {"loss": loss / words, "logits": emissions}
+
+    def piece_scores(self, input_ids: Tensor, positions: Tensor, segments: Tensor) -> Tensor:
+        device = input_ids.device.type
+        is_mixed = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
+        dtype = torch.get_autocast_dtype(device) if is_mixed else torch.float32
+        inputs = attention_inputs(self.network, positions, segments, dtype)
+        return self.network(input_ids=input_ids, **inputs).logits.float()
+
+    def _later_pieces_loss(self, scores: Tensor, labels: Tensor, continues: Tensor) -> Tensor:
+        """We never read these scores. The stock pipeline does, and would cut a name where they do not go on with it."""
+        own = labels.gather(1, (continues - 1).clamp(min=0))
+        wanted = self.inner_tags.gather(0, own.clamp(min=0).flatten())
+        wanted = wanted.masked_fill(((continues == 0) | (own < 0)).flatten(), IGNORED)
+        return nn.functional.cross_entropy(scores.flatten(0, 1), wanted, reduction="sum")
 
     def __getattr__(self, name: str) -> Any:
         # Trainer switches checkpointing and NEFTune on through the model that it was given.
         if name.startswith(("gradient_checkpointing_", "activation_checkpointing_", "get_input_embeddings")):
             return getattr(self.network.base_model, name)
         return super().__getattr__(name)
+
+
+def _pooled(scores: Tensor, owners: Tensor, shares: Tensor, is_word: Tensor) -> Tensor:
+    """Scores are pooled, not vectors, so that the network stays exactly a stock token classifier."""
+    parts = torch.where(shares[..., None] > 0, scores * shares[..., None], 0)
+    return parts.new_zeros(*is_word.shape, parts.shape[2]).scatter_add(1, owners[..., None].expand_as(parts), parts)

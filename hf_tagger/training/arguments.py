@@ -17,7 +17,7 @@ from hf_tagger.training.recipe import Recipe
 _FIELDS = {entry.name: entry for entry in dataclasses.fields(TrainingArguments)}
 _RENAMED = {"warmup_ratio": "warmup_steps", "evaluation_strategy": "eval_strategy", "no_cuda": "use_cpu"}
 _REFUSED = {
-    "push_to_hub": "Trainer would upload checkpoints and logs to a public repo. Upload the output folder afterwards",
+    "push_to_hub": "Trainer would upload checkpoints and logs to a public repo. Use --push-to-hub",
     "hub_token": "it would be saved in clear in recipe.yaml. Set HF_TOKEN in the environment",
     "resume_from_checkpoint": "use --resume, which also checks that the data and the settings are the same",
     "ignore_data_skip": "a resumed run would see other batches than an unbroken one",

@@ -11,6 +11,7 @@ from torch.utils.data import Sampler, get_worker_info
 from hf_tagger.encoding.encoder import Encoder
 from hf_tagger.encoding.packing import Row, plan_batches
 from hf_tagger.training.storage import StoredRows
+from hf_tagger.training.teacher import Teacher
 
 _FILLER = -1
 
@@ -18,10 +19,18 @@ _FILLER = -1
 class Examples:
     """What Trainer loads. An item is a full row or, if the encoder cannot pack, rows of like length."""
 
-    def __init__(self, rows: StoredRows, encoder: Encoder, pieces: int, processes: int, fixed_shapes: bool) -> None:
+    def __init__(
+        self,
+        rows: StoredRows,
+        encoder: Encoder,
+        pieces: int,
+        processes: int,
+        fixed_shapes: bool,
+        teacher: Teacher | None,
+    ) -> None:
         """`pieces` are those of a batch over all the processes."""
         self._rows, self._encoder, self._fixed_shapes = rows, encoder, fixed_shapes
-        self._items = None
+        self.teacher, self._items = teacher, None
         if encoder.packs or fixed_shapes:
             self.per_batch = max(round(pieces / encoder.window), processes)
             self.pieces = self.per_batch * encoder.window
@@ -47,7 +56,10 @@ class Examples:
 
     def collate(self, items: Sequence[Sequence[Row]]) -> dict[str, torch.Tensor]:
         shape = (len(items), self._encoder.window) if self._fixed_shapes else None
-        batch = self._encoder.collate([row for rows in items for row in rows], shape)
+        rows = [row for item in items for row in item]
+        batch = self._encoder.collate(rows, shape)
+        if self.teacher:
+            batch["targets"] = self.teacher.targets(rows, batch["is_word"])
         return {name: torch.from_numpy(array) for name, array in batch.items()}
 
 

@@ -48,7 +48,7 @@ class Checkpoints:
             shutil.rmtree(self.draft, ignore_errors=True)
             self.draft.mkdir(parents=True)
             yield
-            checksums = {file.name: _checksum(file) for file in self.draft.iterdir()}
+            checksums = {file.name: checksum_of(file) for file in self.draft.iterdir()}
             (self.draft / _CHECKSUMS).write_text(json.dumps(checksums), encoding="utf-8")
             flush_to_disk(self.draft)
             final = self.folder / f"checkpoint-{step}"
@@ -91,7 +91,7 @@ def flush_to_disk(folder: Path) -> None:
             os.fsync(stream.fileno())
 
 
-def _checksum(file: Path) -> int:
+def checksum_of(file: Path) -> int:
     checksum = 0
     with file.open("rb") as stream:
         for block in iter(partial(stream.read, 1 << 22), b""):
@@ -103,7 +103,7 @@ def _damaged_file(checkpoint: Path) -> str | None:
     name = _CHECKSUMS
     with suppress(OSError, ValueError, AttributeError):
         for name, checksum in json.loads((checkpoint / _CHECKSUMS).read_bytes()).items():
-            if _checksum(checkpoint / name) != checksum:
+            if checksum_of(checkpoint / name) != checksum:
                 return name
         return None
     return name

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,13 +35,22 @@ class TrainingSet:
 
     spool: Spool
     kept: NDArray[np.bool_]
+    unlabelled: Spool | None = None
+    """These follow the others."""
 
     def __iter__(self) -> Iterator[Sentence]:
-        return compress(self.spool, self.kept)
+        return chain(compress(self.spool, self.kept), self.unlabelled or ())
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Changes with any word or label."""
+        return self.spool.digest, self.kept.tobytes(), self.unlabelled and self.unlabelled.digest
 
     @property
     def words(self) -> int:
-        return int(np.asarray(self.spool.sizes)[self.kept].sum())
+        return int(np.asarray(self.spool.sizes)[self.kept].sum()) + sum(
+            self.unlabelled.sizes if self.unlabelled else ()
+        )
 
     @property
     def has_documents(self) -> bool:
@@ -67,6 +76,8 @@ class Data:
 def load_data(recipe: Recipe) -> Data:
     if recipe.train is None:
         raise TaggerError("There is no training data. Give it with --train, or try: hf-tagger train quickstart")
+    if recipe.unlabelled is not None and recipe.teacher is None:
+        raise TaggerError("Unlabelled text needs a teacher to label it. Use distill.")
     options = recipe.read_options()
     splits = {} if isinstance(recipe.train, Corpus) else find_splits(recipe.train)
     spool, about = _spool(choose_split(splits, None, "train") if splits else recipe.train, options)

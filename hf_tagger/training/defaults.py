@@ -8,6 +8,10 @@ from hf_tagger.corpus.sentence import Sentence
 
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
+SMALL_ENCODERS = {
+    ENGLISH_ENCODER: "sentence-transformers/all-MiniLM-L6-v2",
+    MULTILINGUAL_ENCODER: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
 # Frequent English words that are rare in other languages, unlike "a", "in", "is", "to" or "for".
 _ENGLISH = (
     *("the", "and", "of", "with", "that", "this", "from", "you", "it", "are", "have", "has", "not"),
@@ -28,10 +32,11 @@ def default_encoder(sentences: Sequence[Sentence]) -> str:
     return MULTILINGUAL_ENCODER if is_foreign else ENGLISH_ENCODER
 
 
-def default_learning_rate(config: Any, with_lora: bool) -> float:
-    """Larger encoders need smaller steps: 6e-5 at base size, 2.4e-4 for MiniLM-L6. Adapters need larger ones."""
+def default_learning_rate(config: Any, with_lora: bool, schedule: str) -> float:
+    """Larger encoders need smaller steps: 6e-5 at base size, 2.4e-4 for MiniLM-L6. Adapters and short runs, larger."""
     size = getattr(config, "num_hidden_layers", 12) * getattr(config, "hidden_size", 768)
-    return float(f"{min(0.555 / size * (10 if with_lora else 1), 1e-3):.1e}")
+    factor = (10 if with_lora else 1) * (1.7 if schedule == "short" else 1)
+    return float(f"{min(0.555 / size * factor, 1e-3):.1e}")
 
 
 def default_window(lengths: Sequence[int], limit: int, is_wide: bool) -> int:

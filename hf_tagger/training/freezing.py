@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import nn
 
-from hf_tagger.errors import TaggerError
+from hf_tagger.errors import TaggerError, missing_extra
 
 
 def layers_of(encoder: Any) -> nn.ModuleList:
@@ -35,7 +35,7 @@ def add_lora(encoder: Any, rank: int) -> Callable[[], object]:
     try:
         import peft
     except ImportError:
-        raise TaggerError('LoRA needs peft. In the project\'s folder, run: pip install ".[lora]"') from None
+        raise missing_extra("LoRA needs peft", "lora") from None
     linear = [
         name for name, part in encoder.named_modules() if isinstance(part, nn.Linear) and part.weight.requires_grad
     ]

@@ -12,20 +12,17 @@ import yaml
 from filelock import FileLock, Timeout
 
 from hf_tagger.corpus.files import is_url
-from hf_tagger.corpus.options import SPLITS
 from hf_tagger.corpus.sources import display_name
 from hf_tagger.errors import TaggerError, first_line
+from hf_tagger.modeling.location import MODEL_FILES
+from hf_tagger.publishing.card import write_card
 from hf_tagger.training.checkpoints import Checkpoints, flush_to_disk
-from hf_tagger.training.recipe import Recipe
+from hf_tagger.training.recipe import SOURCES, Recipe
 
 if TYPE_CHECKING:
     from hf_tagger.modeling.tagger import Tagger
 
-_MODEL_FILES = (
-    *("config.json", "model.safetensors", "pytorch_model.bin", "tokenizer.json", "tokenizer_config.json"),
-    *("special_tokens_map.json", "added_tokens.json", "vocab.txt", "vocab.json", "merges.txt", "spiece.model"),
-    *("sentencepiece.bpe.model", "model.safetensors.index.json", "recipe.yaml", "metrics.json"),
-)
+_MODEL_FILES = (*MODEL_FILES, "pytorch_model.bin", "model.safetensors.index.json")
 
 
 @contextmanager
@@ -79,6 +76,7 @@ def write_output(folder: Path, tagger: "Tagger", recipe: Recipe, metrics: dict[s
         (draft / "recipe.yaml").write_text(text, encoding="utf-8")
         (draft / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
         save_tagger(tagger.cpu(), draft)  # safetensors cannot read a TPU's memory.
+        write_card(draft, folder)
         flush_to_disk(draft)
         mode = (draft / "recipe.yaml").stat().st_mode
         # The config goes first and comes last, so old and new files can never load as one.
@@ -101,7 +99,7 @@ def write_failure(folder: Path, error: Exception) -> str:
 
 
 def plain_recipe(recipe: Recipe) -> dict[str, Any]:
-    sources = {name: _source_name(getattr(recipe, name)) for name in (*SPLITS, "model")}
+    sources = {name: _source_name(getattr(recipe, name)) for name in (*SOURCES, "model", "teacher")}
     return recipe.model_copy(update=sources).model_dump(mode="json", fallback=repr)
 
 

@@ -13,6 +13,7 @@ from hf_tagger.training.building import new_tagger
 from hf_tagger.training.data import Data
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.storage import StoredRows
+from hf_tagger.training.teacher import Teacher
 from hf_tagger.training.trainer import TaggerTrainer
 
 
@@ -21,26 +22,33 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
     model = asked.model or defaults.default_encoder(data.sample)
     if not asked.model and model != defaults.ENGLISH_ENCODER:
         log.info(f"The text does not look English, so the encoder is {model}. Choose another with --model.")
+    teacher = Teacher(asked.teacher, asked, data, hardware.device.type) if asked.teacher else None
+    data = teacher.data if teacher else data
     set_seed(asked.seed)
     # On a CPU, the fused attention kernel's backward pass is slow in bf16.
-    tagger = new_tagger(model, asked, data, eager=(hardware.device.type, hardware.precision) == ("cpu", "bf16"))
+    tagger = new_tagger(
+        model, asked, data, teacher, eager=(hardware.device.type, hardware.precision) == ("cpu", "bf16")
+    )
     rows = StoredRows(tagger, data)
 
     pieces = int(rows.lengths.sum())
     batch_pieces = asked.batch_pieces or defaults.default_batch_pieces(pieces)
     fixed_shapes = is_tpu(hardware.device) or hardware.compiles
-    examples = Examples(rows, tagger.encoder, batch_pieces, hardware.processes, fixed_shapes)
+    examples = Examples(rows, tagger.encoder, batch_pieces, hardware.processes, fixed_shapes, teacher)
     epochs = asked.epochs or defaults.default_epochs(pieces, examples.pieces, asked.schedule)
     rate = asked.learning_rate
     if rate is None:
-        rate = defaults.default_learning_rate(tagger.config, with_lora=bool(asked.lora_rank))
+        rate = defaults.default_learning_rate(tagger.config, bool(asked.lora_rank), asked.schedule)
     chosen = {"model": model, "window": tagger.settings.window, "context": tagger.settings.context}
+    chosen |= {"decoder": tagger.settings.decoder}
     chosen |= {"batch_pieces": batch_pieces, "epochs": epochs, "learning_rate": rate, "precision": hardware.precision}
     recipe = asked.model_copy(update=chosen)
 
     arguments = training_arguments(
         recipe, hardware, math.ceil(examples.per_batch / hardware.processes), tagger.encoder.packs
     )
+    if teacher:
+        teacher.mark()
     log.info(
         f"Training {model} with a {recipe.decoder} decoder on {hardware} in {recipe.precision}: "
         f"{len(data.labels)} labels, {epochs:g} epochs, {examples.pieces} pieces a step in "

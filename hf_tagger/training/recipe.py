@@ -13,6 +13,7 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveFloat,
+    PositiveInt,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -31,6 +32,10 @@ _READING = {entry.name for entry in dataclasses.fields(ReadOptions)} - {
 }
 
 
+SOURCES = (*SPLITS, "unlabelled", "rules")
+"""The settings that name a file, or in Python hold its content."""
+
+
 class Recipe(BaseModel):
     """Settings left at None are chosen from the data, the encoder and the hardware. `docs/training.md` says how."""
 
@@ -39,6 +44,8 @@ class Recipe(BaseModel):
     train: Any = None
     dev: Any = None
     test: Any = None
+    unlabelled: Any = None
+    rules: Any = None
     output: Path = Path("runs/model")
 
     format: str | None = None
@@ -51,6 +58,8 @@ class Recipe(BaseModel):
     repair: Literal["conlleval", "discard", "refuse"] = "conlleval"
 
     model: str | None = None
+    layers: PositiveInt | Annotated[float, Field(gt=0, lt=1)] | None = None
+    teacher: str | None = None
     decoder: Literal["crf", "softmax"] = "crf"
     pooling: Literal["first", "last", "mean"] = "first"
     model_scheme: str = "BIO"
@@ -64,6 +73,7 @@ class Recipe(BaseModel):
     layer_decay: float = Field(default=0.3, gt=0, le=1)
     head_learning_rate: float = Field(default=1e-3, ge=0)
     crf_learning_rate: float = Field(default=1e-2, ge=0)
+    dropout: float | None = Field(default=None, ge=0, lt=1)
     train_embeddings: bool = False
     frozen_layers: NonNegativeInt | Annotated[float, Field(gt=0, lt=1)] = 0
     lora_rank: int | None = Field(default=None, gt=0)
@@ -79,7 +89,7 @@ class Recipe(BaseModel):
     def _known_scheme(cls, name: str | None) -> str | None:
         return name and scheme_named(name).name
 
-    @field_validator("model", mode="before")
+    @field_validator("model", "teacher", mode="before")
     @classmethod
     def _model_name(cls, model: Any) -> Any:
         return os.path.expanduser(model) if isinstance(model, str | os.PathLike) else model  # noqa: PTH111
@@ -160,7 +170,7 @@ def _read(name: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise TaggerError(f"{name}: a recipe is lines of `key: value`. To train on data, write --train before it.")
     values = {str(key): value for key, value in values.items()}
-    for key in SPLITS:
+    for key in SOURCES:
         if isinstance(values.get(key), str) and (path.parent / values[key]).exists():
             values[key] = str(path.parent / values[key])
     return values

@@ -14,7 +14,7 @@ from hf_tagger.errors import TaggerError, quote
 from hf_tagger.log import log
 from hf_tagger.training.checkpoints import Checkpoints
 from hf_tagger.training.output import plain_recipe
-from hf_tagger.training.recipe import Recipe
+from hf_tagger.training.recipe import SOURCES, Recipe
 
 _MAY_CHANGE = ("save_", "logging_", "log_", "dataloader_num", "dataloader_p", "ddp_", "disable_tqdm", "report_to")
 """Trainer settings that have no bearing on the weights."""
@@ -35,7 +35,7 @@ class EarlierRun:
     def continued_by(self, asked: Recipe) -> Recipe:
         """This run's recipe, for a command whose settings agree with it. Those that it leaves out are this run's."""
         old, new = plain_recipe(self.recipe), plain_recipe(asked)
-        given = {key: new[key] for key in asked.model_fields_set - {*SPLITS, "output", "trainer"}}
+        given = {key: new[key] for key in asked.model_fields_set - {*SOURCES, "output", "trainer"}}
         given = {key: value for key, value in given.items() if key not in _CHOSEN or value not in (None, "auto")}
         free = {key: value for key, value in asked.trainer.items() if key.startswith(_MAY_CHANGE)}
         given |= {f"trainer.{key}": value for key, value in new["trainer"].items() if key not in free}
@@ -45,7 +45,7 @@ class EarlierRun:
                 raise self._refusal(
                     f"its {key} was {quote(old[key]) if key in old else 'not set'}, not {quote(given[key])}"
                 )
-        sources = {name: getattr(asked, name) for name in SPLITS if getattr(asked, name) is not None}
+        sources = {name: getattr(asked, name) for name in SOURCES if getattr(asked, name) is not None}
         if self.recipe.train is None and asked.train is None:
             raise TaggerError(f"The run in {self.folder} took its data from Python. Resume it there, with that data.")
         return self.recipe.model_copy(update={**sources, "output": asked.output, "trainer": self.recipe.trainer | free})
@@ -59,6 +59,8 @@ class EarlierRun:
     def check_layout(self, layout: Mapping[str, Any]) -> None:
         if layout["encoder"] != self.layout["encoder"]:
             raise self._refusal(f"the tokenizer or the layers of {self.recipe.model} have changed")
+        if layout["teacher"] != self.layout["teacher"]:
+            raise self._refusal("its teacher or its unlabelled text has changed")
         before = f"The run in {self.folder} had {self.layout['processes']} processes, not {layout['processes']}"
         if layout["batch"] != self.layout["batch"]:
             raise TaggerError(f"{before}, and its batches would change. Resume it with the launcher that started it.")

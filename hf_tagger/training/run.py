@@ -2,12 +2,14 @@
 
 import logging
 import os
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
+from hf_tagger.scoring.scores import MEASURES
 from hf_tagger.training.checkpoints import Checkpoints
 from hf_tagger.training.data import Data, load_data
 from hf_tagger.training.output import check_unused, claimed, write_output
@@ -23,17 +25,40 @@ _HISTORY = ("step", "epoch", "loss", "eval_f1", "eval_precision", "eval_recall",
 
 
 def train(
-    recipe: str | os.PathLike[str] | None = None, *, overwrite: bool = False, resume: bool = False, **settings: Any
+    recipe: str | os.PathLike[str] | None = None,
+    *,
+    overwrite: bool = False,
+    resume: bool = False,
+    push_to_hub: str | None = None,
+    private: bool | None = None,
+    **settings: Any,
 ) -> dict[str, Any]:
     """Train a tagger, save it in the `output` folder, and return the contents of its `metrics.json`.
 
     `recipe` is a shipped name or a YAML file. The settings are a recipe's keys, and override it. With `resume`, a run
-    that was stopped goes on.
+    that was stopped goes on. `push_to_hub` names a repo to upload the model to, with `private` as for `push`.
     """
-    return run_recipe(load_recipe(recipe, settings), overwrite, resume)
+    asked = load_recipe(recipe, settings)
+    if push_to_hub is None:
+        if private is not None:
+            raise TaggerError("--private and --public go with --push-to-hub.")
+        return run_recipe(asked, overwrite, resume)
+    from hf_tagger.publishing.hub import Repo
+
+    repo = Repo(push_to_hub, private)
+    metrics = run_recipe(asked, overwrite, resume, before_training=repo.prepare)
+    if is_first_process():
+        repo.upload(asked.output.expanduser())
+    return metrics
 
 
-def run_recipe(asked: Recipe, overwrite: bool, resume: bool, data: Data | None = None) -> dict[str, Any]:
+def run_recipe(
+    asked: Recipe,
+    overwrite: bool,
+    resume: bool,
+    data: Data | None = None,
+    before_training: Callable[[], None] | None = None,
+) -> dict[str, Any]:
     if not is_first_process():
         log.setLevel(logging.ERROR)  # The first process says it all.
     output = asked.output.expanduser()
@@ -49,6 +74,8 @@ def run_recipe(asked: Recipe, overwrite: bool, resume: bool, data: Data | None =
                 log.info(f"The run in {output} is finished. Nothing was changed.")
                 return earlier.metrics
         checkpoint = Checkpoints(output).newest_sound() if earlier else None
+        if before_training and is_first_process():
+            before_training()
 
         # This takes seconds to import, and a mistake in the data should be reported sooner than that.
         from hf_tagger.training.preparing import prepare
@@ -83,8 +110,10 @@ def _train_and_save(trainer: "TaggerTrainer", checkpoint: Path | None, output: P
     trainer.restore_best()
     if trainer.recipe.lora_rank:
         metrics["dev"] = trainer.score(trainer.data.dev)  # Merging the adapters rounds differently.
-    if trainer.data.test is not None:
-        metrics["test"] = trainer.score(trainer.data.test)
+    split, corpus = ("dev", trainer.data.dev) if trainer.data.test is None else ("test", trainer.data.test)
+    metrics[split], plain = trainer.score_both_ways(corpus)
+    if plain:
+        metrics["plain_transformers"] = {"split": split, **{name: plain[name] for name in (*MEASURES, "accuracy")}}
     if trainer.is_world_process_zero():
         checkpoints, keep = trainer.recovery.checkpoints, trainer.args.save_strategy != "no"
         if not keep:

@@ -17,6 +17,7 @@ from hf_tagger.corpus.chunks import documents
 from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.errors import TaggerError, first_line, quote
 from hf_tagger.inference.pipeline import Pipeline
+from hf_tagger.inference.plain import Remembering
 from hf_tagger.inference.torch_backend import TorchBackend
 from hf_tagger.log import log
 from hf_tagger.modeling.tagger import Tagger
@@ -61,7 +62,7 @@ class TaggerTrainer(SplittingTrainer):
         self._merge_lora = add_lora(tagger.network.base_model, recipe.lora_rank) if recipe.lora_rank else None
         with _setting_up():
             super().__init__(tagger, args, examples.collate, examples, data.dev)
-        self.tagger, self.data, self.recipe = tagger, data, recipe
+        self.tagger, self.data, self.recipe, self._teacher = tagger, data, recipe, examples.teacher
         # Trainer's own smoothing would take the labels away and bypass the CRF.
         tagger.decoder.label_smoothing, self.label_smoother = args.label_smoothing_factor, None
         self.best = BestModel(self._metric, bool(args.greater_is_better))
@@ -86,7 +87,8 @@ class TaggerTrainer(SplittingTrainer):
         """What must be as it was for a checkpoint to be used, besides the recipe and the data."""
         shapes = [(name, *weight.shape) for name, weight in self.tagger.named_parameters()]
         encoder = json.dumps([sorted(self.tagger.tokenizer.get_vocab().items()), shapes])
-        return {"encoder": zlib.crc32(encoder.encode()), "batch": self.items_a_batch, "processes": self.args.world_size}
+        layout = {"encoder": zlib.crc32(encoder.encode()), "teacher": self._teacher and self._teacher.digest}
+        return layout | {"batch": self.items_a_batch, "processes": self.args.world_size}
 
     def fit(self, checkpoint: Path | None) -> None:
         """Train to the end, and evaluate there."""
@@ -130,19 +132,28 @@ class TaggerTrainer(SplittingTrainer):
             split_by_rate(super().create_optimizer(model), self.tagger, self.recipe)
         return super().create_optimizer(model)
 
-    def score(self, corpus: Corpus, may_stop: bool = False) -> Scores:
+    def score(self, corpus: Corpus, may_stop: bool = False, tagger: Pipeline | None = None) -> Scores:
         """The current model's scores. Each process tags its share of the documents, so each sentence counts once."""
         self.tagger.eval()
         units, request = list(documents(corpus)), self.recovery.request
         size = -(-len(units) // self.args.world_size)
         share = (sentence for unit in units[size * self.args.process_index :][:size] for sentence in unit)
-        found = Pipeline(TorchBackend(self.tagger, self.recipe.precision)).predict(share)
+        found = (tagger or Pipeline(self._backend())).predict(share)
         own = list(takewhile(lambda _: not (may_stop and request.signal), found))
         shares, signals = zip(*from_all((own, request.signal)), strict=True)
         if may_stop and any(signals):
             self.recovery.stop(max(signals), must_evaluate=True)
         predicted = replace(corpus, sentences=[sentence for share in shares for sentence in share])
         return score_pairs(pair_up(corpus, predicted, "conlleval"), self.data.seen)
+
+    def score_both_ways(self, corpus: Corpus) -> tuple[Scores, Scores | None]:
+        """Our scores and, if it can load the model, those of plain transformers."""
+        backend = Remembering(self._backend())
+        ours = self.score(corpus, tagger=Pipeline(backend))
+        return ours, self.score(corpus, tagger=Pipeline(backend.as_plain())) if self.tagger.is_stock else None
+
+    def _backend(self) -> TorchBackend:
+        return TorchBackend(self.tagger, self.recipe.precision)
 
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
         """Score the dev data, and remember the weights if they are the best so far."""

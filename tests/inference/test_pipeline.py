@@ -123,3 +123,15 @@ def test_padding_never_reaches_an_encoder_that_it_would_disturb(tmp_path):
     tagger = hf_tagger.pipeline(tmp_path, precision="fp32")
     alone, beside = tagger("Mira left"), tagger(["went " * 20, "Mira left"])[1]
     assert [entity["score"] for entity in alone] == pytest.approx([entity["score"] for entity in beside], abs=1e-6)
+
+
+def test_decoding_in_groups_changes_nothing(tagger, monkeypatch):
+    texts = ["Mira left Oslo. Did Omar see Lima?", "", "Li Wei"] * 3
+    whole = tagger(texts)
+    monkeypatch.setattr("hf_tagger.decoding.decoder._GROUP_SCORES", 20)
+    assert tagger(texts) == whole
+
+
+def test_a_notebook_shows_the_text_as_text(tagger):
+    page = tagger("Mira left Oslo.\n\n<script>$x$")._repr_html_()
+    assert "Mira <small><b>PER</b></small></mark> left <mark" in page and "<script" not in page and "$x$" not in page

@@ -1,23 +1,10 @@
 """The report, in a real browser."""
 
-import shutil
-
 import pytest
 
 from hf_tagger import evaluate, score
 
 MARKUP = "</script><img/src=x/onerror=document.title='run'>{{7*7}}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ from hf_tagger import TaggerError
 
 def test_the_output_folder(model):
     assert sorted(path.name for path in model.iterdir()) == [
-        *("config.json", "metrics.json", "model.safetensors", "recipe.yaml", "tokenizer.json", "tokenizer_config.json")
+        "README.md",
+        *("config.json", "metrics.json", "model.safetensors", "recipe.yaml", "tokenizer.json", "tokenizer_config.json"),
     ]
     metrics = json.loads((model / "metrics.json").read_text())["train"]
     assert metrics["words_per_second"] * metrics["seconds"] == pytest.approx(12 * 572)
@@ -230,3 +231,13 @@ def test_early_stopping(train):
     history = train(epochs=40, patience=2)["train"]["history"]
     curve = [entry["dev_f1"] for entry in history if "dev_f1" in entry]
     assert len(curve) < 40 and curve.index(max(curve)) == len(curve) - 3
+
+
+def test_trackers_are_off_unless_asked_for(train, model, tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    assert not list(model.rglob("events.*"))
+    found = train(epochs=2, trainer={"report_to": "tensorboard"})
+    (events,) = (tmp_path / "run" / "checkpoints" / "runs").rglob("events.*")
+    scores = [event.value for event in EventAccumulator(str(events)).Reload().Scalars("eval/f1")]
+    assert len(scores) == 2 and max(scores) == pytest.approx(found["dev"]["f1"])

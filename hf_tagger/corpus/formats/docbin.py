@@ -11,7 +11,7 @@ from hf_tagger.corpus.formats.target import Target
 from hf_tagger.corpus.options import Reading
 from hf_tagger.corpus.schemes import WORD_LABELS
 from hf_tagger.corpus.sentence import Sentence, without_overlaps
-from hf_tagger.errors import TaggerError, first_line, quote
+from hf_tagger.errors import TaggerError, first_line, missing_extra, quote
 
 SPAN_GROUP = "sc"
 """spaCy's default key for spans that may overlap."""
@@ -21,7 +21,7 @@ def import_spacy() -> ModuleType:
     try:
         import spacy
     except ImportError:
-        raise TaggerError('DocBin files need spaCy. In the project\'s folder, run: pip install ".[spacy]"') from None
+        raise missing_extra("DocBin files need spaCy", "spacy") from None
     return spacy
 
 

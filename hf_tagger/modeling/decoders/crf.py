@@ -9,7 +9,7 @@ import torchcrf
 from torch import Tensor
 
 from hf_tagger.corpus.schemes import Scheme, scheme_named
-from hf_tagger.decoding import chain
+from hf_tagger.decoding import chain, compiled
 from hf_tagger.decoding.decoder import Transitions, constraints
 from hf_tagger.decoding.nbest import n_best
 from hf_tagger.encoding.encoder import IGNORED
@@ -91,7 +91,7 @@ class CRF(torchcrf.CRF):
     def decode(self, emissions: Tensor, mask: Tensor | None = None) -> list[list[int]]:
         """The best legal path of each sequence."""
         scores, transitions, bounds = self._arrays(*self._batch_first(emissions, mask))
-        path = chain.best_paths(scores, transitions, bounds).tolist()
+        path = compiled.best_paths(scores, transitions, bounds).tolist()
         return [path[start:end] for start, end in pairwise(bounds.tolist())]
 
     def marginals(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
@@ -99,14 +99,14 @@ class CRF(torchcrf.CRF):
         emissions, kept = self._batch_first(emissions, mask)
         arrays = self._arrays(emissions, kept)
         result = torch.zeros_like(_widened(emissions))
-        found = chain.expectations(*arrays, chain.forward(*arrays), np.ones(len(kept)))[0]
+        found = compiled.expectations(*arrays, compiled.forward(*arrays), np.ones(len(kept)))[0]
         result[kept] = torch.from_numpy(found).to(result)
         return result if self.batch_first else result.transpose(0, 1)
 
     def nbest(self, emissions: Tensor, n: int, mask: Tensor | None = None) -> list[list[tuple[list[int], float]]]:
         """For each sequence, up to n legal paths with their log probabilities, best first."""
         scores, transitions, bounds = self._arrays(*self._batch_first(emissions, mask))
-        totals = chain.forward(scores, transitions, bounds).log_partition.tolist()
+        totals = compiled.forward(scores, transitions, bounds).log_partition.tolist()
         return [
             [(path, score - total) for path, score in n_best(scores[start:end], transitions, n)]
             for (start, end), total in zip(pairwise(bounds), totals, strict=True)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hf_tagger.decoding import chain
+from hf_tagger.decoding import compiled
 
 MOST_TAGS_IN_TREE = 150
 """The tree's work grows with the cube of the tags, and its memory with the square."""
@@ -32,13 +32,15 @@ class _Compiled(torch.autograd.Function):
         words = values[ctx.kept].astype(np.float64)
         bounds = np.append(firsts[ctx.kept].nonzero()[0], len(words))
         ctx.arrays = words, np.array(transitions.detach().numpy(), np.float64, order="C"), bounds
-        ctx.passed = chain.forward(*ctx.arrays)
+        ctx.passed = compiled.forward(*ctx.arrays)
         return torch.from_numpy(np.bincount(ctx.rows, ctx.passed.log_partition, len(values)).astype(ctx.dtype))
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, scales: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        found, ratios, exact = chain.expectations(*ctx.arrays, ctx.passed, scales.numpy()[ctx.rows].astype(np.float64))
+        found, ratios, exact = compiled.expectations(
+            *ctx.arrays, ctx.passed, scales.numpy()[ctx.rows].astype(np.float64)
+        )
         marginals, transitions = np.zeros(ctx.shape, ctx.dtype), ctx.arrays[1]
         marginals[ctx.kept] = found
         # torch multiplies, as the threads of numpy's matrix library would compete with its own.

@@ -8,6 +8,9 @@ from torch import Tensor, nn
 from hf_tagger.corpus.schemes import Scheme
 from hf_tagger.decoding.decoder import Transitions, constraints
 
+TEMPERATURE = 2.0
+"""In distilling, both models' scores are divided by this, which brings out what the teacher finds second best."""
+
 
 class SoftmaxDecoder(nn.Module):
     tag_weights: Tensor | None
@@ -28,6 +31,10 @@ class SoftmaxDecoder(nn.Module):
             reduction="sum",
             label_smoothing=self.label_smoothing,
         )
+
+    def imitation_loss(self, emissions: Tensor, targets: Tensor, *flags: Tensor) -> Tensor:
+        """The loss against a teacher's marginals (R, K, T), which are 0 on padding."""
+        return -(TEMPERATURE**2) * (targets * (emissions / TEMPERATURE).log_softmax(2)).sum()
 
     def transitions(self) -> Transitions:
         return constraints(self.tags, self.scheme)

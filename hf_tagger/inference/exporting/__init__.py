@@ -1,0 +1,1 @@
+"""Turning a tagger into a folder that runs on ONNX Runtime alone."""

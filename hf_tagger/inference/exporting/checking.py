@@ -1,0 +1,99 @@
+"""Comparing an export with the model that it came from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib import resources
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from hf_tagger.corpus.chunks import documents
+from hf_tagger.corpus.corpus import Corpus, load_corpus
+from hf_tagger.corpus.options import ReadOptions
+from hf_tagger.corpus.reader import CorpusReader
+from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.errors import TaggerError
+from hf_tagger.inference.pipeline import Pipeline
+from hf_tagger.log import log
+from hf_tagger.scoring.pairing import pair_up
+from hf_tagger.scoring.scores import measures, score_pairs
+from hf_tagger.scoring.tables import percent
+
+MOST_WORDS = 30_000
+_CHANGES_A_LOSS = 5
+"""Spans that change are near ties, and about as many turn right as wrong. So many more may change than may be lost."""
+_FREE_SPANS = 2
+"""So many may always differ, or one near tie would decide a check on little data."""
+_MOST_DRIFT = {"fp32": 0.001, "int8": 0.15}
+
+
+def sample_text(*splits: str) -> list[Sentence]:
+    """Parts of the shipped corpus, without their labels."""
+    files = (resources.files("hf_tagger.recipes.quickstart") / f"{split}.conll" for split in splits)
+    return [Sentence(one.words) for file in files for one in CorpusReader(str(file), ReadOptions())]
+
+
+def with_long_text(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """The sentences, and a text that fills several windows."""
+    return [*sentences, Sentence(list(chain.from_iterable(one.words for one in sentences[:600]))[:600])]
+
+
+def spread(sentences: Sequence[Sentence], words: int) -> list[Sentence]:
+    """Documents from all over the data, of about so many words together."""
+    units = list(documents(sentences, words // 20))
+    return list(chain.from_iterable(units[:: sum(len(one.words) for one in sentences) // words + 1]))
+
+
+def read_data(data: Any, options: ReadOptions) -> Corpus:
+    """Labelled if it can be read so, and otherwise as text."""
+    if isinstance(data, Corpus):
+        return data
+    try:
+        return load_corpus(data, options, "dev")
+    except TaggerError as error:
+        text = load_corpus(data, replace(options, labelled=False), "dev")
+        log.warning(f"Note: the data is used as text only, as no labels could be read. {error}")
+    if not any(one.words or (one.text or "").strip() for one in text):
+        raise TaggerError(f"{text.name} has no text to check the export on.")
+    return text
+
+
+def check(original: Pipeline, export: Pipeline, data: Corpus, precision: str, max_loss: float) -> dict[str, Any]:
+    """What was measured. Raises if F1 falls by over `max_loss` points, or the two differ too much."""
+    found = [list(tagger.predict(data)) for tagger in (original, export)]
+    before, after = ({(number, span) for number, one in enumerate(side) for span in one.spans} for side in found)
+    # This still tells where the model finds no span in the text.
+    probe = with_long_text(data[:: len(data) // 50 + 1])
+    wanted, got = (np.concatenate(list(tagger.emissions(probe))) for tagger in (original, export))
+    report: dict[str, Any] = {
+        "precision": precision,
+        "words": sum(len(one.words) for one in data),
+        "spans": len(before),
+        "agreement": measures(len(before), len(after), len(before & after))["f1"] if before | after else 1.0,
+        "drift": float((got - wanted).std() / max(wanted.std(), 1e-6)),
+    }
+    faults = []
+    if report["drift"] > _MOST_DRIFT[precision] * max(max_loss, 1):
+        faults.append(f"its scores differ from the model's by {report['drift']:.1%} of their spread")
+    if len(before ^ after) / 2 > max(_FREE_SPANS, len(before) * _CHANGES_A_LOSS * max_loss / 100):
+        faults.append(f"only {percent(report['agreement'])}% of its spans agree with the model's")
+    if data.task == original.settings.scheme.task and not set(data.labels).isdisjoint(original.labels):
+        old, new = (score_pairs(pair_up(data, replace(data, sentences=side), "conlleval")) for side in found)
+        report |= {"original": old, "export": new}
+        if old["f1"] - new["f1"] > max(max_loss / 100, _FREE_SPANS / old["support"]):
+            faults.append(f"F1 falls from {percent(old['f1'])} to {percent(new['f1'])}")
+    if faults:
+        remedy = " Leave out --int8, give --data like the model's own, or raise --max-loss." * (precision == "int8")
+        raise TaggerError(f"The export fails its check, and is not saved: {'; '.join(faults)}.{remedy}")
+    return report
+
+
+def format_check(report: dict[str, Any]) -> str:
+    lines = [
+        f"Checked on {report['words']:,} words: {percent(report['agreement'])}% agreement on the model's "
+        f"{report['spans']:,} spans, and scores within {report['drift']:.1%} of their spread"
+    ]
+    if "export" in report:
+        lines.append(f"F1 {percent(report['original']['f1'])} before, and {percent(report['export']['f1'])} after")
+    return "\n".join(lines)

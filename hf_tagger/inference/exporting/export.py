@@ -1,0 +1,164 @@
+"""Writing an export, which appears only once it has passed its check."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+from tokenizers import Tokenizer
+
+from hf_tagger.corpus.corpus import Corpus
+from hf_tagger.corpus.options import ReadOptions
+from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.errors import TaggerError, first_line
+from hf_tagger.inference.exporting import checking
+from hf_tagger.inference.exporting.graph import trace
+from hf_tagger.inference.exporting.quantizing import Ranges, products, quantize
+from hf_tagger.inference.loading import given_rules, pipeline
+from hf_tagger.inference.onnx_backend import GRAPH, TOKENIZER, WEIGHTS, open_session, run_session
+from hf_tagger.inference.pipeline import Pipeline
+from hf_tagger.inference.torch_backend import TorchBackend
+from hf_tagger.log import log
+from hf_tagger.modeling.folder import load_tagger
+from hf_tagger.modeling.location import CONFIG, MODEL_FILES, is_export, model_name, read_config
+from hf_tagger.modeling.tagger import Tagger
+from hf_tagger.publishing.card import write_card
+from hf_tagger.publishing.public import public_name
+
+_CALIBRATION_WORDS = 2000
+_LARGEST_FILE = 2_000_000_000
+
+
+def export(
+    model: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    int8: bool = False,
+    data: Any = None,
+    rules: Any = None,
+    max_loss: float = 1.0,
+    overwrite: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Write a folder that `pipeline()` runs without torch, and return what its check measured.
+
+    `data` is labelled or plain text like the model's own, and the options are those of `read_corpus`. The export fails
+    if it loses more than `max_loss` points of F1.
+    """
+    name, folder, precision = model_name(model), Path(output).expanduser(), "int8" if int8 else "fp32"
+    _check_free(folder, overwrite)
+    added = given_rules(rules)
+    given = None if data is None else checking.read_data(data, ReadOptions(**options))
+    tagger = load_tagger(name)
+    tagger.settings = replace(tagger.settings, rules=[*added, *tagger.settings.rules])
+    original = Pipeline(TorchBackend(tagger, "fp32"))
+    calibration = checking.spread(checking.sample_text("train"), _CALIBRATION_WORDS)
+    if given is None:
+        given = Corpus(checking.with_long_text(checking.sample_text("dev", "test")))
+    else:
+        own = [part for one in given for part in ([one] if one.spans else original.passages(one))]
+        given = replace(given, sentences=checking.spread(own, checking.MOST_WORDS))
+        calibration += checking.spread(own, _CALIBRATION_WORDS)
+
+    with _drafting(folder) as draft:
+        log.info(f"Exporting {name} in {precision}")
+        _write_tokenizer(tagger, draft)
+        graph = trace(tagger)
+        if int8:
+            quantize(graph, _ranges(graph, tagger, checking.with_long_text(calibration), draft))
+        scores = tagger.decoder.transitions()._asdict()
+        graph.metadata_props["transitions"] = json.dumps({key: value.tolist() for key, value in scores.items()})
+        _write_graph(graph, draft)
+        _write_config(tagger, precision, draft)
+        report = checking.check(original, pipeline(draft), given, precision, max_loss)
+        metrics = {"check": report, "base_model": public_name(name)}
+        (draft / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
+        write_card(draft, folder)
+    log.info(f"Saved the export in {folder}")
+    return report
+
+
+def _check_free(folder: Path, overwrite: bool) -> None:
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not ((folder / CONFIG).is_file() and is_export(read_config(str(folder)))):
+        raise TaggerError(f"{folder} already exists, and is not an export. Choose another folder.")
+    if not overwrite:
+        raise TaggerError(f"{folder} already holds an export. Choose another folder, or add --overwrite.")
+
+
+@contextmanager
+def _drafting(folder: Path) -> Iterator[Path]:
+    nearest = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
+    try:
+        with tempfile.TemporaryDirectory(dir=nearest, prefix=".export-") as scratch:
+            (draft := Path(scratch, "draft")).mkdir()
+            yield draft
+            if not folder.exists():
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                draft.rename(folder)
+                return
+            # The config goes first and comes last, so old and new files can never load as one.
+            for old in MODEL_FILES:
+                (folder / old).unlink(missing_ok=True)
+            for file in sorted(draft.iterdir(), key=lambda file: file.name == CONFIG):
+                file.replace(folder / file.name)
+    except OSError as error:
+        raise TaggerError(f"{folder} cannot be written: {error.strerror or first_line(error)}.") from None
+
+
+def _ranges(graph: ir.Model, tagger: Tagger, sentences: Sequence[Sentence], draft: Path) -> Ranges:
+    """The values that reach each product on these sentences."""
+    sources, scratch = list(products(graph)), draft / "calibration"
+    scratch.mkdir()
+    graph.graph.outputs.extend(sources)
+    _write_graph(graph, scratch)
+    for _ in sources:
+        graph.graph.outputs.pop()
+    session, encoder = open_session(scratch / GRAPH), tagger.encoder
+    ranges: dict[str, Any] = {}
+    for row in encoder.rows(encoder.windows([[one.words] for one in sentences]), 128):
+        for source, values in zip(sources, run_session(session, encoder.collate([row]))[1:], strict=True):
+            channels = values.reshape(-1, values.shape[-1])
+            lowest, highest = ranges.get(str(source.name), (0, 0))
+            ranges[str(source.name)] = np.minimum(lowest, channels.min(0)), np.maximum(highest, channels.max(0))
+    del session
+    shutil.rmtree(scratch)
+    return ranges
+
+
+def _write_graph(graph: ir.Model, folder: Path) -> None:
+    size = sum(value.const_value.nbytes for value in graph.graph.initializers.values() if value.const_value is not None)
+    ir.save(graph, folder / GRAPH, external_data=WEIGHTS if size > _LARGEST_FILE else None)
+
+
+def _write_tokenizer(tagger: Tagger, folder: Path) -> None:
+    if not hasattr(tagger.tokenizer, "backend_tokenizer"):
+        raise TaggerError("This model's tokenizer is written in Python, and runs only with transformers.")
+    tokenizer = Tokenizer.from_str(tagger.tokenizer.backend_tokenizer.to_str())
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    (folder / TOKENIZER).write_text(tokenizer.to_str(), encoding="utf-8")
+
+
+def _write_config(tagger: Tagger, precision: str, folder: Path) -> None:
+    vocabulary = tagger.encoder.vocabulary
+    pieces = {key: getattr(vocabulary, key) for key in ("prefix", "suffix", "pad", "unknown")}
+    own = {
+        "precision": precision,
+        "packs": tagger.encoder.packs,
+        "separate_weights": (folder / WEIGHTS).exists(),
+        "pieces": {**pieces, "control": sorted(vocabulary.control)},
+    }
+    config = {
+        "id2label": dict(enumerate(tagger.settings.tags)),
+        "hf_tagger": {**tagger.settings.to_json(), "export": own},
+    }
+    (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")

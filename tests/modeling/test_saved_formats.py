@@ -1,0 +1,20 @@
+"""Folders as each format version wrote them. They are never rewritten: a new version gets a folder of its own."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import hf_tagger
+from hf_tagger.modeling.settings import FORMAT_VERSION
+from hf_tagger.training.recipe import load_recipe
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("kind", ["model", "export"])
+def test_it_still_tags_as_it_did(version, kind):
+    folder = Path(__file__).parent / "saved" / f"version-{version}"
+    expected = json.loads((folder / "expected.json").read_bytes())
+    found = hf_tagger.pipeline(folder / kind, "cpu", "fp32" if kind == "model" else "auto")(expected["text"])
+    assert found == [{**one, "score": pytest.approx(one["score"], abs=0.01)} for one in expected[kind]] != []
+    assert load_recipe(folder / "model" / "recipe.yaml", {}).decoder == "crf"
