@@ -1,9 +1,10 @@
 PYTHON ?= python3
 XLA ?= .venv-xla
+LOWEST ?= .venv-lowest
 BIN := .venv/bin
 SENTENCE := Ingrid Solheim moved from Tromsø to Nairobi in May, to work for Kestrel Logistics.
 
-.PHONY: install demo test lint bench gpu test-xla
+.PHONY: install demo test lint bench gpu test-xla test-install test-lowest
 
 install: .venv/.runs
 
@@ -31,6 +32,23 @@ gpu:
 # The second variable stops torch_xla from asking a cloud metadata address whether this is a TPU.
 test-xla: $(XLA)/.tests
 	PJRT_DEVICE=CPU TPU_SKIP_MDS_QUERY=1 $(XLA)/bin/python -m pytest tests/devices/test_xla.py
+
+# As a user would: in a clean environment, away from the checkout. The git URL has only what is committed.
+test-install: .venv/.runs
+	set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir "$$work" .; cd "$$work"; \
+	for source in ./*.whl "git+file://$(CURDIR)"; do \
+		$(PYTHON) -m venv --clear env; \
+		env/bin/pip install --quiet --constraint "$(CURDIR)/constraints.txt" "$$source"; \
+		env/bin/hf-tagger train quickstart --overwrite; \
+		env/bin/hf-tagger predict runs/quickstart --text "$(SENTENCE)"; \
+	done
+
+test-lowest:
+	test -x $(LOWEST)/bin/pip || $(PYTHON) -m venv $(LOWEST)
+	sed 's/>=/==/; s/,.*//' requirements.txt > $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/lowest.txt --editable ".[dev,lora,serve,spacy]"
+	$(LOWEST)/bin/pytest
 
 $(XLA)/.tests: requirements.txt
 	test -x $(XLA)/bin/pip || $(PYTHON) -m venv $(XLA)

@@ -39,9 +39,6 @@ def new_tagger(name: str, recipe: Recipe, data: Data, teacher: Teacher | None, e
         settings = Settings(tags, scheme, 0, recipe.decoder, rules=rules or (known.settings.rules if known else ()))
     network, tokenizer = new_network(name, settings.tags, recipe.layers, eager)
     _freeze(name, network, tokenizer, recipe)
-    for module in network.modules():
-        if recipe.dropout is not None and isinstance(module, torch.nn.Dropout) and module.p:
-            module.p = recipe.dropout
 
     limit = longest_input(network)
     if recipe.window and recipe.window > limit:

@@ -35,7 +35,7 @@ def default_encoder(sentences: Sequence[Sentence]) -> str:
 def default_learning_rate(config: Any, with_lora: bool, schedule: str) -> float:
     """Larger encoders need smaller steps: 6e-5 at base size, 2.4e-4 for MiniLM-L6. Adapters and short runs, larger."""
     size = getattr(config, "num_hidden_layers", 12) * getattr(config, "hidden_size", 768)
-    factor = (10 if with_lora else 1) * (1.7 if schedule == "short" else 1)
+    factor = (10 if with_lora else 1) * (1.3 if schedule == "short" else 1)
     return float(f"{min(0.555 / size * factor, 1e-3):.1e}")
 
 
@@ -50,8 +50,8 @@ def default_batch_pieces(pieces: int) -> int:
     return 256 if pieces < 30_000 else 512 if pieces < 1_000_000 else 2048
 
 
-def default_epochs(pieces: int, batch_pieces: int, schedule: str) -> int:
+def default_epochs(pieces: int, batch_pieces: int, schedule: str) -> float:
     """Fewer as a corpus grows large, and more where there would be too few steps to learn from."""
     usual = 5 if pieces < 500_000 else 3 if pieces < 5_000_000 else 2
-    least, steps = (1, 150) if schedule == "short" else (usual, 400)
+    least, steps = (1.25, 150) if schedule == "short" else (usual, 400)
     return min(max(least, round(steps * batch_pieces / pieces)), 20)

@@ -73,7 +73,6 @@ class Recipe(BaseModel):
     layer_decay: float = Field(default=0.3, gt=0, le=1)
     head_learning_rate: float = Field(default=1e-3, ge=0)
     crf_learning_rate: float = Field(default=1e-2, ge=0)
-    dropout: float | None = Field(default=None, ge=0, lt=1)
     train_embeddings: bool = False
     frozen_layers: NonNegativeInt | Annotated[float, Field(gt=0, lt=1)] = 0
     lora_rank: int | None = Field(default=None, gt=0)

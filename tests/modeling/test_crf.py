@@ -92,16 +92,18 @@ def test_equals_pytorch_crf(batch_first, reduction):
 )
 def test_the_device_path_equals_the_compiled_one(places, scale, scheme, most_tags, monkeypatch):
     monkeypatch.setattr(partition, "MOST_TAGS_IN_TREE", most_tags)
-    start, transitions, _ = random_crf(5).constrain(SCHEMES["BIO"].tag_set(["A", "B"]), scheme).legal_scores()
+    steps = random_crf(5).constrain(SCHEMES["BIO"].tag_set(["A", "B"]), scheme).legal_scores()
     is_word = torch.rand(4, places) < torch.tensor([1, 0.7, 0.7, 0])[:, None]
     is_first = is_word & ((is_word.cumsum(1) == 1) | (torch.rand(4, places) < 0.1))
-    scores = scale * torch.randn(4, places, 5) + is_first[..., None] * start
-    inputs = [part.detach().requires_grad_() for part in (scores, transitions)]
-    with torch.autocast("cpu"):
-        totals = [
-            run(*inputs, is_word, is_first) for run in (partition.log_partition, partition.log_partition_on_device)
-        ]
-    assert_close(*([total, *torch.autograd.grad(total.sum(), inputs)] for total in totals), atol=1e-4, rtol=1e-4)
+    flags = is_word, is_first, is_first, is_word & (torch.rand(4, places) < 0.1)
+    inputs = [part.detach().requires_grad_() for part in (scale * torch.randn(4, places, 5), *steps)]
+    for tags in (None, torch.tensor([0, 1, 3])[torch.randint(3, (4, places))]):
+        with torch.autocast("cpu"):
+            totals = [
+                run(inputs[0], inputs[1:], flags, tags) for run in (partition.path_loss, partition.path_loss_on_device)
+            ]
+        weights = torch.tensor([1, -2, 0.5, 1])
+        assert_close(*([total, *torch.autograd.grad(total, inputs, weights)] for total in totals), atol=2e-4, rtol=2e-4)
 
 
 def test_sequences_in_one_row_are_independent():

@@ -13,7 +13,7 @@ from hf_tagger.decoding import chain, compiled
 from hf_tagger.decoding.decoder import Transitions, constraints
 from hf_tagger.decoding.nbest import n_best
 from hf_tagger.encoding.encoder import IGNORED
-from hf_tagger.modeling.decoders.partition import log_partition
+from hf_tagger.modeling.decoders.partition import path_loss
 
 
 class CRF(torchcrf.CRF):
@@ -78,15 +78,7 @@ class CRF(torchcrf.CRF):
 
         The flags (R, K) are those of `Encoder.collate`. A sequence that is part of a longer one has a free edge.
         """
-        start, transitions, end = self.legal_scores()
-        scores = _widened(emissions).addcmul(opens[..., None], start).addcmul_(closes[..., None], end)
-        tags, rank = tags.long() * is_word, is_word.long().cumsum(1) * is_word
-        # Each word's tag is filed under its rank, so that the one before it is found across any holes.
-        ranked = tags.new_zeros(len(tags), tags.shape[1] + 1).scatter_(1, rank, tags)
-        pairs = ranked.gather(1, (rank - 1).clamp_(min=0)) * self.num_tags + tags
-        steps = transitions.flatten().gather(0, pairs.flatten()).view_as(tags).masked_fill(is_first, 0)
-        gold = torch.where(is_word, scores.gather(2, tags[..., None]).squeeze(2) + steps, 0).sum(1)
-        return gold - log_partition(scores, transitions.to(scores.dtype), is_word, is_first)
+        return -path_loss(_widened(emissions), self.legal_scores(), (is_word, is_first, opens, closes), tags.long())
 
     def decode(self, emissions: Tensor, mask: Tensor | None = None) -> list[list[int]]:
         """The best legal path of each sequence."""

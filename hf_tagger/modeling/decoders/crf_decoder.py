@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from hf_tagger.corpus.schemes import Scheme
 from hf_tagger.decoding.decoder import Transitions
 from hf_tagger.modeling.decoders.crf import CRF
-from hf_tagger.modeling.decoders.partition import log_partition
+from hf_tagger.modeling.decoders.partition import path_loss
 from hf_tagger.modeling.decoders.softmax import TEMPERATURE, SoftmaxDecoder
 
 WORD_LOSS_WEIGHT = 0.5
@@ -32,10 +32,8 @@ class CrfDecoder(SoftmaxDecoder):
 
     def imitation_loss(self, emissions: Tensor, targets: Tensor, *flags: Tensor) -> Tensor:
         """The cross-entropy of whole paths, but for the transitions' part: those are the teacher's, and stay fixed."""
-        is_word, is_first, opens, closes = flags
-        start, between, end = (scores / TEMPERATURE for scores in self.crf.legal_scores())
-        scores = (emissions / TEMPERATURE).addcmul(opens[..., None], start).addcmul_(closes[..., None], end)
-        paths = log_partition(scores, between, is_word, is_first).sum() - (targets * scores).sum()
+        steps, softened = [scores / TEMPERATURE for scores in self.crf.legal_scores()], emissions / TEMPERATURE
+        paths = path_loss(softened, steps, flags, None).sum() - (targets * softened).sum()
         return WORD_LOSS_WEIGHT * super().imitation_loss(emissions, targets) + TEMPERATURE**2 * paths
 
     def transitions(self) -> Transitions:
