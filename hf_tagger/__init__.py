@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from hf_tagger.inference.exporting.export import export as export
     from hf_tagger.inference.loading import pipeline as pipeline
     from hf_tagger.modeling.decoders.crf import CRF as CRF
-    from hf_tagger.modeling.standalone import Collator as Collator
-    from hf_tagger.modeling.standalone import Model as Model
     from hf_tagger.publishing.hub import push as push
     from hf_tagger.scoring.inspection import inspect as inspect
     from hf_tagger.scoring.metric import Metric as Metric
@@ -21,6 +19,8 @@ if TYPE_CHECKING:
     from hf_tagger.scoring.systems import score as score
     from hf_tagger.training.distilling import distill as distill
     from hf_tagger.training.run import train as train
+    from hf_tagger.training.standalone import Collator as Collator
+    from hf_tagger.training.standalone import Model as Model
 
 __version__ = "0.1.0"
 
@@ -33,9 +33,9 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
     "CRF": "modeling.decoders.crf",
-    "Collator": "modeling.standalone",
+    "Collator": "training.standalone",
     "Metric": "scoring.metric",
-    "Model": "modeling.standalone",
+    "Model": "training.standalone",
     "TaggerError": "errors",
     "compare": "scoring.systems",
     "convert": "corpus.writing",

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+import yaml
+
 TOKEN, READER = "hf_writer", "hf_reader"
 
 
@@ -54,7 +56,7 @@ class _Handler(BaseHTTPRequestHandler):
         hub.requests.append((self.command, path, self.body))
         for part, statuses in hub.faults.items():
             if part in path and statuses:
-                return (status := statuses.pop(0)) and self._reply({"error": "Trouble"}, status)
+                return (status := statuses.pop(0)) and self._reply(b"<h1>Trouble</h1>", status)
         token = self.headers.get("Authorization", "").removeprefix("Bearer ")
         if self.command == "PUT":
             hub.blobs[path.rpartition("/")[2]] = self.body
@@ -84,7 +86,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _revision(self, name, repo, revision, file):
         files = [{"rfilename": path} for path in repo.files(revision)]
-        self._reply({"id": name, "private": repo.private, "sha": repo.sha(revision), "siblings": files})
+        card = yaml.safe_load(repo.files(revision).get("README.md", b"").partition(b"\n---\n")[0])
+        self._reply(
+            {"id": name, "private": repo.private, "sha": repo.sha(revision), "siblings": files, "cardData": card}
+        )
 
     def _tree(self, name, repo, revision, file):
         files = {} if file else repo.files(revision)

@@ -106,3 +106,10 @@ def open_text_output(file: Path | str) -> Iterator[IO[str]]:
             yield text
         finally:
             text.detach()
+
+
+def flush_to_disk(folder: Path) -> None:
+    """After a power cut, a file that was renamed before it was flushed may be empty."""
+    for file in folder.iterdir():
+        with file.open("ab") as stream:
+            os.fsync(stream.fileno())

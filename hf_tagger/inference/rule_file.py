@@ -33,6 +33,8 @@ def read_rules(source: str | os.PathLike[str] | Iterable[Mapping[str, Any]]) -> 
 
 
 def save_rules(model: str, source: str) -> None:
+    from hf_tagger.publishing.card import note_new_rules  # Reading rules is not to need its libraries.
+
     folder, rules = Path(model).expanduser(), read_rules(source)
     config = read_config(str(folder.absolute()))
     if not config["hf_tagger"]:
@@ -40,6 +42,7 @@ def save_rules(model: str, source: str) -> None:
     config["hf_tagger"]["rules"] = rules
     with open_text_output(folder / CONFIG) as stream:
         stream.write(json.dumps(config, indent=2) + "\n")
+    note_new_rules(folder, (rule["label"] for rule in rules))
     log.info(f"Saved {len(rules)} rules in {folder / CONFIG}")
 
 

@@ -16,7 +16,7 @@ _STOCK_WINDOW = 512
 
 def save_tagger(tagger: Tagger, folder: Path) -> None:
     variant = None if tagger.is_stock else OWN_VARIANT
-    own = {"variant": variant, "decoder_weights": tagger.decoder.to_json()}
+    own = {"tags": list(tagger.settings.tags), "variant": variant, "decoder_weights": tagger.decoder.to_json()}
     tagger.config.hf_tagger = tagger.settings.to_json() | own
     with quiet_transformers():
         tagger.network.save_pretrained(folder, variant=variant)

@@ -24,6 +24,13 @@ MODEL_FILES = (
     ),
 )
 """All that a model or an export may consist of, besides its card."""
+_HUB_FAILURES = {
+    "RepositoryNotFoundError": "it is not on the Hub, or it is private and you need to run `hf auth login`.",
+    "GatedRepoError": "it is gated. Ask for access on its page, and log in with `hf auth login`.",
+    "RevisionNotFoundError": "it has no such revision.",
+    "RemoteEntryNotFoundError": "it has no FILE.",
+    "LocalEntryNotFoundError": "the Hub cannot be reached, and its FILE is not in the cache.",
+}
 
 
 def model_name(model: str | os.PathLike[str], revision: str | None = None) -> str:
@@ -54,17 +61,23 @@ def model_file(name: str, file: str) -> Path:
         repo, revision = split_revision(name)
         return Path(hf_hub_download(repo, file, revision=revision))
     except Exception as error:  # The Hub's client and its HTTP library each raise their own kinds.
-        if os.sep in name and path.parent.is_dir():
-            raise missing from None
-        raise TaggerError(f"The model {name} cannot be loaded: {first_line(error)}") from error
+        cause = _HUB_FAILURES.get(kind := type(error).__name__, first_line(error)).replace("FILE", file)
+        if os.sep in name and path.parent.is_dir() and kind not in ("RevisionNotFoundError", "GatedRepoError"):
+            raise TaggerError(f"{missing} As a Hub id, {cause}") from None
+        raise TaggerError(f"The model {name} cannot be loaded: {cause}") from error
 
 
 def read_config(name: str) -> dict[str, Any]:
     file = model_file(name, CONFIG)
     try:
         config = dict(json.loads(file.read_bytes()))
-        return {**config, "hf_tagger": dict(config.get("hf_tagger") or {})}
-    except (OSError, ValueError, TypeError) as error:
+        own = dict(config.get("hf_tagger") or {})
+        # Our section outlives a re-save by plain transformers, even one after training for other labels.
+        is_stale = own.get("variant", True) is None and dict(enumerate(own["tags"])) != {
+            int(index): tag for index, tag in config.get("id2label", {}).items()
+        }
+        return {**config, "hf_tagger": {} if is_stale else own}
+    except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
         raise TaggerError(
             f"The model {name} cannot be loaded: its {CONFIG} is damaged ({first_line(error)})."
         ) from None

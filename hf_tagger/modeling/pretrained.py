@@ -15,6 +15,7 @@ from transformers.utils import logging
 
 from hf_tagger.encoding.pieces import Vocabulary
 from hf_tagger.errors import TaggerError, first_line
+from hf_tagger.log import log
 from hf_tagger.modeling.location import is_export, read_config, split_revision
 from hf_tagger.modeling.plain_head import LOADING, EncoderWithHead
 
@@ -49,10 +50,16 @@ def _source(name: str) -> dict[str, Any]:
 
 
 def load_config(name: str) -> Any:
-    if is_export(read_config(name)):
+    if is_export(plain := read_config(name)):
         raise TaggerError(f"{name} is an export, which can only tag. Use the model that it was made from.")
     with _loading(name):
-        return AutoConfig.from_pretrained(**_source(name), trust_remote_code=False)
+        config = AutoConfig.from_pretrained(**_source(name), trust_remote_code=False)
+    if hasattr(config, "hf_tagger") and not plain["hf_tagger"]:
+        log.warning(
+            f"Note: the labels of {name} have changed since hf_tagger saved it, so it is read as a stock model."
+        )
+        del config.hf_tagger
+    return config
 
 
 def load_tokenizer(name: str, marks_first_word: bool = False) -> Any:

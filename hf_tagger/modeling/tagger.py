@@ -14,6 +14,8 @@ from hf_tagger.modeling.plain_head import EncoderWithHead
 from hf_tagger.modeling.pretrained import vocabulary_of
 from hf_tagger.modeling.settings import Settings
 
+TRAINER_SWITCHES = ("gradient_checkpointing_", "activation_checkpointing_", "get_input_embeddings")
+"""Trainer turns checkpointing and NEFTune on through the model that it was given."""
 _PIECE_LOSS_WEIGHT = 0.25
 
 
@@ -102,8 +104,7 @@ class Tagger(nn.Module):
         return nn.functional.cross_entropy(scores.flatten(0, 1), wanted, reduction="sum")
 
     def __getattr__(self, name: str) -> Any:
-        # Trainer switches checkpointing and NEFTune on through the model that it was given.
-        if name.startswith(("gradient_checkpointing_", "activation_checkpointing_", "get_input_embeddings")):
+        if name.startswith(TRAINER_SWITCHES):
             return getattr(self.network.base_model, name)
         return super().__getattr__(name)
 

@@ -54,7 +54,8 @@ class Repo:
         made = self._asking(lambda: self._api.create_repo(self._name, private=is_private, exist_ok=True))
         self._name = made.repo_id
         # The Hub ignores `private` for a repo that exists.
-        self._is_private = self._asking(lambda: self._api.model_info(self._name)).private
+        found = self._asking(lambda: self._api.model_info(self._name))
+        self._is_private, self._metadata = found.private, found.card_data.to_dict() if found.card_data else {}
         if self._private and not self._is_private:
             raise TaggerError(f"{self._name} is public, so nothing is uploaded. Make it private, or choose a new name.")
         # This only asks how a file would be sent, which a token that can only read may not.
@@ -65,7 +66,7 @@ class Repo:
         card_for(folder, self._name)  # A damaged folder is found before a repo is made.
         try:
             self.prepare()
-            files[CARD] = card_for(folder, self._name).encode(errors="backslashreplace")
+            files[CARD] = card_for(folder, self._name, self._metadata).encode(errors="backslashreplace")
             self._asking(lambda: self._commit(files))
         except TaggerError as error:
             flag = {None: [], True: ["--private"], False: ["--public"]}[self._private]
@@ -98,7 +99,9 @@ class Repo:
                 causes = (getattr(part, "response", None) for part in (error, error.__cause__))
                 reply = next((reply for reply in causes if reply is not None), None)
                 status, asked = (0, "") if reply is None else (reply.status_code, reply.headers.get("retry-after", ""))
-                is_passing = status == 429 or status >= 500 or not (status or isinstance(error, ValueError))
+                # A gateway's error page may be read as JSON before its status is looked at.
+                is_mistake = isinstance(error, ValueError) and not isinstance(error, json.JSONDecodeError)
+                is_passing = status == 429 or status >= 500 or not (status or is_mistake)
                 if not is_passing or (wait := next(waits, None)) is None:
                     detail = getattr(error, "server_message", None) or first_line(error)
                     cause = _REFUSALS.get(status) or f"{detail}{f' (HTTP {status})' if status else ''}"

@@ -9,7 +9,7 @@ import yaml
 
 from hf_tagger.errors import TaggerError
 
-_HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*(/[A-Za-z0-9][\w.-]*)?(@[\w./-]+)?", re.ASCII)
+_HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*(/[A-Za-z0-9][\w.-]*)?(:[\w.-]+)?(@[\w./-]+)?", re.ASCII)
 _NAMES = ("train", "dev", "test", "unlabelled", "model", "teacher")
 _PLAIN = (
     *("format", "column", "word_column", "scheme", "task", "labels", "encoding", "repair"),
@@ -21,6 +21,12 @@ _PLAIN = (
 def public_name(name: Any) -> str | None:
     """The name, if it is a Hub id. A saved recipe names every local file by its absolute path."""
     return name if isinstance(name, str) and _HUB_ID.fullmatch(name) and not Path(name).exists() else None
+
+
+def hub_parts(name: str) -> tuple[str, str]:
+    """A data set's or a model's repo, and any config."""
+    repo, _, config = name.partition("@")[0].partition(":")
+    return repo, config
 
 
 def public_recipe(folder: Path) -> dict[str, Any]:

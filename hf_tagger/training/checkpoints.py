@@ -1,7 +1,6 @@
 """The `checkpoints` folder of a run. Each checkpoint in it is there whole or not at all."""
 
 import json
-import os
 import re
 import shutil
 import zlib
@@ -10,6 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from hf_tagger.corpus.files import flush_to_disk
 from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
 
@@ -82,13 +82,6 @@ class Checkpoints:
         # It is renamed first, so that a kill cannot leave half of it looking like a checkpoint.
         shutil.rmtree(self.folder / ".old", ignore_errors=True)
         shutil.rmtree(path.rename(self.folder / ".old"))
-
-
-def flush_to_disk(folder: Path) -> None:
-    """After a power cut, a file that was renamed before it was flushed may be empty."""
-    for file in folder.iterdir():
-        with file.open("ab") as stream:
-            os.fsync(stream.fileno())
 
 
 def checksum_of(file: Path) -> int:

@@ -71,6 +71,8 @@ class Data:
     """The texts of the dev and test spans that are also a span's in training."""
     digests: dict[str, str | None]
     """For each split, a value that changes with any word or label."""
+    splits_from_train: list[str]
+    """Those that the folder or data set of the training data supplied."""
 
 
 def load_data(recipe: Recipe) -> Data:
@@ -95,6 +97,7 @@ def load_data(recipe: Recipe) -> Data:
             if corpus.task != about.task or ((own := corpus.labels) and set(own).isdisjoint(labels)):
                 raise TaggerError(f"{corpus.name} shares no label with {about.name}. Are they in the same --column?")
             warn_of_unknown_labels(corpus, labels)
+    supplied = [name for name in others if getattr(recipe, name) is None]
     held = np.zeros(len(spool.sizes), dtype=bool)
     if "dev" not in others:
         held = held_out(spool, about.name)
@@ -107,7 +110,9 @@ def load_data(recipe: Recipe) -> Data:
     sample, seen = _survey(train, {text for corpus in others.values() for text in span_texts(corpus)})
     digests: dict[str, str | None] = {"train": spool.digest, "dev": None, "test": None}
     digests |= {name: hashlib.sha256(content_of(documents(corpus))).hexdigest() for name, corpus in others.items()}
-    return Data(train, replace(about, sentences=sample), others["dev"], others.get("test"), labels, seen, digests)
+    return Data(
+        train, replace(about, sentences=sample), others["dev"], others.get("test"), labels, seen, digests, supplied
+    )
 
 
 def _spool(source: object, options: ReadOptions) -> tuple[Spool, Corpus]:

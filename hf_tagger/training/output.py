@@ -14,15 +14,12 @@ from filelock import FileLock, Timeout
 from hf_tagger.corpus.files import is_url
 from hf_tagger.corpus.sources import display_name
 from hf_tagger.errors import TaggerError, first_line
-from hf_tagger.modeling.location import MODEL_FILES
-from hf_tagger.publishing.card import write_card
-from hf_tagger.training.checkpoints import Checkpoints, flush_to_disk
+from hf_tagger.publishing.placing import REPLACED, put_in_place
+from hf_tagger.training.checkpoints import Checkpoints
 from hf_tagger.training.recipe import SOURCES, Recipe
 
 if TYPE_CHECKING:
     from hf_tagger.modeling.tagger import Tagger
-
-_MODEL_FILES = (*MODEL_FILES, "pytorch_model.bin", "model.safetensors.index.json")
 
 
 @contextmanager
@@ -57,34 +54,29 @@ def check_unused(folder: Path) -> None:
         raise TaggerError(
             f"{folder} holds an unfinished run. Add --resume to go on with it, or --overwrite to drop it."
         )
-    for path in (*(folder / name for name in _MODEL_FILES), *checkpoints.all()):
+    for path in (*(folder / name for name in REPLACED), *checkpoints.all()):
         if path.exists():
             raise TaggerError(
                 f"{folder} already holds a model's {path.name}. Choose another --output, or add --overwrite."
             )
 
 
-def write_output(folder: Path, tagger: "Tagger", recipe: Recipe, metrics: dict[str, Any]) -> None:
-    """Write all files aside, then move them in. Other files in the folder stay."""
+def write_output(folder: Path, tagger: "Tagger", run: tuple[Recipe, dict[str, Any]] | None = None) -> None:
+    """Write all files aside, then move them in. `run` is the recipe and the metrics."""
     from hf_tagger.modeling.folder import save_tagger
 
     draft = folder / ".saving"
     try:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
-        text = yaml.safe_dump(plain_recipe(recipe), sort_keys=False, allow_unicode=True)
-        (draft / "recipe.yaml").write_text(text, encoding="utf-8")
-        (draft / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
-        save_tagger(tagger.cpu(), draft)  # safetensors cannot read a TPU's memory.
-        write_card(draft, folder)
-        flush_to_disk(draft)
-        mode = (draft / "recipe.yaml").stat().st_mode
-        # The config goes first and comes last, so old and new files can never load as one.
-        for old in _MODEL_FILES:
-            (folder / old).unlink(missing_ok=True)
-        for file in sorted(draft.iterdir(), key=lambda file: file.name == "config.json"):
-            file.chmod(mode)  # safetensors writes for its owner only.
-            file.replace(folder / file.name)
+        if run:
+            text = yaml.safe_dump(plain_recipe(run[0]), sort_keys=False, allow_unicode=True)
+            (draft / "recipe.yaml").write_text(text, encoding="utf-8")
+            (draft / "metrics.json").write_text(json.dumps(run[1], indent=2) + "\n", encoding="utf-8")
+        device = next(tagger.parameters()).device
+        save_tagger(tagger.cpu() if device.type in ("xla", "tpu") else tagger, draft)  # safetensors cannot read those.
+        tagger.to(device)
+        put_in_place(draft, folder)
     except Exception as error:  # On a full disk, safetensors and tokenizers each raise their own kind.
         raise TaggerError(f"The model {write_failure(folder, error)}.") from error
     finally:
@@ -99,8 +91,11 @@ def write_failure(folder: Path, error: Exception) -> str:
 
 
 def plain_recipe(recipe: Recipe) -> dict[str, Any]:
-    sources = {name: _source_name(getattr(recipe, name)) for name in (*SOURCES, "model", "teacher")}
-    return recipe.model_copy(update=sources).model_dump(mode="json", fallback=repr)
+    return recipe.model_copy(update=source_names(recipe)).model_dump(mode="json", fallback=repr)
+
+
+def source_names(recipe: Recipe) -> dict[str, str | None]:
+    return {name: _source_name(getattr(recipe, name)) for name in (*SOURCES, "model", "teacher")}
 
 
 def _source_name(source: Any) -> str | None:

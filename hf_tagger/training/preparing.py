@@ -11,6 +11,7 @@ from hf_tagger.training.arguments import hardware_of, training_arguments
 from hf_tagger.training.batches import Examples
 from hf_tagger.training.building import new_tagger
 from hf_tagger.training.data import Data
+from hf_tagger.training.output import source_names
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.storage import StoredRows
 from hf_tagger.training.teacher import Teacher
@@ -43,6 +44,8 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
     chosen |= {"decoder": tagger.settings.decoder}
     chosen |= {"batch_pieces": batch_pieces, "epochs": epochs, "learning_rate": rate, "precision": hardware.precision}
     recipe = asked.model_copy(update=chosen)
+    # Now, while the files are there to show that they are files. Later a relative path could pass for a Hub id.
+    recipe = recipe.model_copy(update={key: name for key, name in source_names(recipe).items() if name})
 
     arguments = training_arguments(
         recipe, hardware, math.ceil(examples.per_batch / hardware.processes), tagger.encoder.packs

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
+from hf_tagger.modeling.location import read_config
 from hf_tagger.scoring.scores import MEASURES
 from hf_tagger.training.checkpoints import Checkpoints
 from hf_tagger.training.data import Data, load_data
@@ -75,6 +76,8 @@ def run_recipe(
                 return earlier.metrics
         checkpoint = Checkpoints(output).newest_sound() if earlier else None
         if before_training and is_first_process():
+            if asked.model:
+                read_config(asked.model)
             before_training()
 
         # This takes seconds to import, and a mistake in the data should be reported sooner than that.
@@ -104,7 +107,7 @@ def _train_and_save(trainer: "TaggerTrainer", checkpoint: Path | None, output: P
         if not (trainer.best.weights and trainer.is_world_process_zero()):
             raise
         trainer.restore_best()
-        write_output(output / "best-so-far", trainer.tagger, trainer.recipe, _metrics(trainer))
+        write_output(output / "best-so-far", trainer.tagger, (trainer.recipe, _metrics(trainer)))
         raise TaggerError(f"{error} The best model before that is saved in {output / 'best-so-far'}") from None
     metrics = _metrics(trainer)
     trainer.restore_best()
@@ -119,7 +122,7 @@ def _train_and_save(trainer: "TaggerTrainer", checkpoint: Path | None, output: P
         if not keep:
             checkpoints.prune(1)  # That makes room for the model.
         try:
-            write_output(output, trainer.tagger, trainer.recipe, metrics)
+            write_output(output, trainer.tagger, (trainer.recipe, metrics))
         except TaggerError as error:
             raise TaggerError(f"{error} When that is put right, give the same command with --resume.") from None
         checkpoints.close(keep)
@@ -143,5 +146,6 @@ def _metrics(trainer: "TaggerTrainer") -> dict[str, Any]:
             ],
         },
         "data": trainer.data.digests,
+        "splits_from_train": trainer.data.splits_from_train,
         "dev": trainer.best.scores,
     }

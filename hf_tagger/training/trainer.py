@@ -2,6 +2,7 @@
 
 import json
 import time
+import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -95,7 +96,8 @@ class TaggerTrainer(SplittingTrainer):
         self._began = time.perf_counter()
         self.args.eval_on_start &= checkpoint is None
         try:
-            with tuned_for_cpu(self.tagger, self.args), suppress(AlreadyTrained):
+            with tuned_for_cpu(self.tagger, self.args), suppress(AlreadyTrained), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "`broadcast_buffers`")  # Accelerate has only the old name to pass.
                 self.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
         except Exception:
             if self.state.global_step or checkpoint:

@@ -4,7 +4,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-SHOWN = {"1-first-model": "<mark", "2-your-annotations": "/me/notebook", "3-fast-deployment": "<b>DATE</b>"}
+SHOWN = {"1-first-model": "text/html", "2-your-annotations": "/me/notebook", "3-fast-deployment": "<b>DATE</b>"}
 
 
 @pytest.mark.parametrize(

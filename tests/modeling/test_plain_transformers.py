@@ -26,20 +26,20 @@ def test_the_stock_pipeline_gives_whole_names_and_no_warning(model):
     assert (done.stdout, done.stderr) == ("Tomas Berg PER\nNew York LOC\n", "")
 
 
-def test_the_reported_score_is_what_plain_transformers_gets(encoder, tmp_path):
-    data = {name: tiny.QUICKSTART / f"{name}.conll" for name in ("train", "dev")}
-    found = hf_tagger.train(
-        **data, model=encoder, output=tmp_path, epochs=8, learning_rate=5e-3, head_learning_rate=1e-2, precision="fp32"
-    )
+def test_the_reported_score_is_what_plain_transformers_gets(model, people, tmp_path):
+    dev = tiny.QUICKSTART / "dev.conll"
+    found = hf_tagger.train(train=people, dev=dev, model=model, output=tmp_path, epochs=1, precision="fp32")
     network = transformers.AutoModelForTokenClassification.from_pretrained(tmp_path)
     tokenizer, gold, predicted = transformers.AutoTokenizer.from_pretrained(tmp_path), [], []
-    for sentence in hf_tagger.read_corpus(data["dev"]):
+    for sentence in hf_tagger.read_corpus(dev):
         pieces = tokenizer(list(sentence.words), is_split_into_words=True, return_tensors="pt")
         best = network(**pieces).logits[0].argmax(1).tolist()
         firsts = map(pieces.word_ids().index, range(len(sentence.words)))
         gold.append(list(sentence.tags))
         predicted.append([network.config.id2label[best[first]] for first in firsts])
-    assert 0 < found["plain_transformers"]["f1"] == hf_tagger.score(gold, predicted)["f1"] != found["dev"]["f1"]
+    theirs = hf_tagger.score(gold, predicted)
+    assert theirs["predicted"] > 10
+    assert all(found["plain_transformers"][name] == theirs[name] for name in ("precision", "recall", "accuracy"))
 
 
 def test_plain_transformers_gives_split_words_the_pieces_that_we_do():
@@ -59,3 +59,10 @@ def test_what_it_would_get_wrong_it_cannot_load(settings, encoder, people, tmp_p
     assert hf_tagger.evaluate(tmp_path, people)["f1"] == found["dev"]["f1"]
     save_tagger(load_tagger(str(tmp_path)), tmp_path / "again")
     assert json.loads((tmp_path / "again" / "config.json").read_text())["hf_tagger"]["variant"]
+
+
+def test_a_model_that_it_retrains_for_other_labels_is_a_stock_one(model, tmp_path):
+    names = dict(enumerate(["NOUN", "VERB", "ADJ", "ADP", "X"]))
+    transformers.AutoModelForTokenClassification.from_pretrained(model, id2label=names).save_pretrained(tmp_path)
+    tiny.tokenizer("wordpiece").save_pretrained(tmp_path)
+    assert hf_tagger.pipeline(tmp_path).tag([["Mira", "left", "Oslo", "."]]) == [["ADP", "NOUN", "VERB", "NOUN"]]

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from hub import READER, TOKEN, Stored
+from huggingface_hub import constants
 
 import hf_tagger
 from hf_tagger import TaggerError
@@ -58,12 +59,34 @@ def test_visibility(hub, cli, model):
 
 def test_another_models_files_go_and_the_owners_stay(hub, model):
     hub.repos["me/old"] = Stored(private=True)
-    hub.repos["me/old"].commit({"model.onnx": b"old", "vocab.txt": b"old", "LICENSE": b"mine"})
+    hub.repos["me/old"].commit(
+        {"model.onnx": b"old", "vocab.txt": b"old", "LICENSE": b"mine", "README.md": b"---\nlicense: mit\n---\n"}
+    )
     hf_tagger.push(model, "me/old")
     assert set(hub.repos["me/old"].files()) == FILES | {"LICENSE"}
+    assert hub.repos["me/old"].files()["README.md"].startswith(b"---\nlicense: mit\npipeline_tag")
 
 
-@pytest.mark.parametrize("part", ["/create", "/preupload", "/lfs/", "/commit/"])
+def test_a_file_that_goes_during_training_is_still_not_named(hub, encoder, people, write, monkeypatch, tmp_path):
+    from hf_tagger.training.trainer import TaggerTrainer
+
+    monkeypatch.chdir(tmp_path)
+    data, fit = write("data/patients", people.read_text()), TaggerTrainer.fit
+    monkeypatch.setattr(TaggerTrainer, "fit", lambda *arguments: data.unlink() or fit(*arguments))
+    hf_tagger.train(train="data/patients", model=encoder, epochs=1, push_to_hub="me/people")
+    assert b"patients" not in b"".join(hub.repos["me/people"].files().values())
+
+
+@pytest.mark.parametrize(("name", "message"), [("me/none", "hf auth login"), ("me/people@v9", "no such revision")])
+def test_what_cannot_be_downloaded_is_explained(name, message, hub, model, monkeypatch, tmp_path):
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    hub.add("me/people", model)
+    with pytest.raises(TaggerError, match=message):
+        hf_tagger.pipeline(name)
+
+
+@pytest.mark.parametrize("part", ["/create", "/validate-yaml", "/preupload", "/lfs/", "/commit/"])
 @pytest.mark.parametrize("status", [429, 500, 503, None])
 def test_passing_trouble_is_tried_again(part, status, hub, model):
     hub.faults[part] = [status, status]

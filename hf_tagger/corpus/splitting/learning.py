@@ -1,7 +1,7 @@
 """Learning a corpus's splitting conventions from its words.
 
 Each convention is a vote between the times a shape stands inside one word and the times it stands apart.
-Only shapes, symbols and abbreviations of a few letters are kept, so the result holds no names or addresses.
+Only shapes, symbols and abbreviations of a few letters are kept, and no other text.
 """
 
 from collections import Counter

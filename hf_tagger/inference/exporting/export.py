@@ -27,9 +27,9 @@ from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.inference.torch_backend import TorchBackend
 from hf_tagger.log import log
 from hf_tagger.modeling.folder import load_tagger
-from hf_tagger.modeling.location import CONFIG, MODEL_FILES, is_export, model_name, read_config
+from hf_tagger.modeling.location import CONFIG, is_export, model_name, read_config
 from hf_tagger.modeling.tagger import Tagger
-from hf_tagger.publishing.card import write_card
+from hf_tagger.publishing.placing import put_in_place
 from hf_tagger.publishing.public import public_name
 
 _CALIBRATION_WORDS = 2000
@@ -67,7 +67,7 @@ def export(
         given = replace(given, sentences=checking.spread(own, checking.MOST_WORDS))
         calibration += checking.spread(own, _CALIBRATION_WORDS)
 
-    with _drafting(folder) as draft:
+    with _drafting(folder, Path(name)) as draft:
         log.info(f"Exporting {name} in {precision}")
         _write_tokenizer(tagger, draft)
         graph = trace(tagger)
@@ -80,7 +80,6 @@ def export(
         report = checking.check(original, pipeline(draft), given, precision, max_loss)
         metrics = {"check": report, "base_model": public_name(name)}
         (draft / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
-        write_card(draft, folder)
     log.info(f"Saved the export in {folder}")
     return report
 
@@ -95,21 +94,13 @@ def _check_free(folder: Path, overwrite: bool) -> None:
 
 
 @contextmanager
-def _drafting(folder: Path) -> Iterator[Path]:
+def _drafting(folder: Path, source: Path) -> Iterator[Path]:
     nearest = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
     try:
         with tempfile.TemporaryDirectory(dir=nearest, prefix=".export-") as scratch:
             (draft := Path(scratch, "draft")).mkdir()
             yield draft
-            if not folder.exists():
-                folder.parent.mkdir(parents=True, exist_ok=True)
-                draft.rename(folder)
-                return
-            # The config goes first and comes last, so old and new files can never load as one.
-            for old in MODEL_FILES:
-                (folder / old).unlink(missing_ok=True)
-            for file in sorted(draft.iterdir(), key=lambda file: file.name == CONFIG):
-                file.replace(folder / file.name)
+            put_in_place(draft, folder, source)
     except OSError as error:
         raise TaggerError(f"{folder} cannot be written: {error.strerror or first_line(error)}.") from None
 

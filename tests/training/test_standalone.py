@@ -18,7 +18,12 @@ def test_a_users_trainer(encoder, people, tmp_path):
         return hf_tagger.Metric().compute(predictions=predictions, references=model.tag_names(found.label_ids))
 
     arguments = TrainingArguments(
-        tmp_path, num_train_epochs=10, learning_rate=5e-3, remove_unused_columns=False, use_cpu=True
+        tmp_path,
+        num_train_epochs=10,
+        learning_rate=5e-3,
+        remove_unused_columns=False,
+        use_cpu=True,
+        gradient_checkpointing=True,
     )
     trainer = Trainer(model, arguments, hf_tagger.Collator(model), corpus, corpus, compute_metrics=measure)
     trainer.train()
@@ -47,6 +52,7 @@ def test_long_and_empty_sentences_in_one_batch(family, tmp_path):
     ("record", "message"),
     [
         ({}, "remove_unused_columns"),
+        ({"tokens": ["a"], "ner_tags": [0]}, "read_corpus"),
         ({"tokens": ["a"], "tags": []}, "1 tokens and 0 tags"),
         ({"tokens": ["a"], "tags": [3]}, "not one of the model's tags"),
         ({"tokens": ["a"], "tags": ["I-PER"]}, "cannot follow"),

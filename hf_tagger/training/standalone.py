@@ -14,18 +14,18 @@ from torch import Tensor, nn
 
 from hf_tagger.corpus.schemes import BIO, WORD_LABELS
 from hf_tagger.corpus.sentence import Sentence, without_overlaps
-from hf_tagger.corpus.splitting.splitter import Splitter
 from hf_tagger.corpus.tags import OUTSIDE
 from hf_tagger.decoding import compiled
 from hf_tagger.encoding.encoder import IGNORED
 from hf_tagger.errors import TaggerError, quote
 from hf_tagger.modeling.decoders import DECODERS
 from hf_tagger.modeling.families import longest_input
-from hf_tagger.modeling.folder import load_tagger, save_tagger
+from hf_tagger.modeling.folder import load_tagger
 from hf_tagger.modeling.location import model_name
 from hf_tagger.modeling.settings import Settings
 from hf_tagger.modeling.starting import knowledge_of, new_network
-from hf_tagger.modeling.tagger import Tagger
+from hf_tagger.modeling.tagger import TRAINER_SWITCHES, Tagger
+from hf_tagger.training.output import write_output
 
 _PIECES = ("input_ids", "positions", "segments")
 
@@ -47,11 +47,12 @@ class Model(nn.Module):
             raise TaggerError(f"The task is spans or words, and the decoder is one of {', '.join(DECODERS)}.")
         if scheme is BIO:
             labels = {label[2:] if label.startswith(("B-", "I-")) else label for label in labels - {OUTSIDE}}
-        tags, known = scheme.tag_set(labels), knowledge_of(name, scheme)
+        known = knowledge_of(name, scheme)
+        tags = scheme.tag_set(labels | known.labels if known else labels)
         network, tokenizer = new_network(name, tags)
-        splitter = known.settings.splitter if known else Splitter()
+        kept: dict[str, Any] = {"splitter": known.settings.splitter, "rules": known.settings.rules} if known else {}
         window = min(longest_input(network), 512)
-        tagger = Tagger(network, tokenizer, Settings(tags, scheme, window, decoder, splitter=splitter))
+        tagger = Tagger(network, tokenizer, Settings(tags, scheme, window, decoder, **kept))
         if known:
             known.pass_to(tagger)
         return cls(tagger).train()
@@ -61,8 +62,11 @@ class Model(nn.Module):
         return cls(load_tagger(model_name(model))).eval()
 
     def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
-        """Write a folder that `pipeline()` and the commands take."""
-        save_tagger(self.tagger, Path(folder))
+        """Write a folder that `pipeline()` and the commands take, in place of any model that is there."""
+        write_output(Path(folder).expanduser(), self.tagger)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.tagger, name) if name.startswith(TRAINER_SWITCHES) else super().__getattr__(name)
 
     def forward(
         self,
@@ -137,6 +141,10 @@ class Collator:
             words, tags = example.words, self._scheme.encode(without_overlaps(example.spans), len(example.words))
         elif "tokens" in example:
             words, tags = example["tokens"], example.get("tags")
+            if tags is None and (other := [key for key in example if key.endswith(("_tags", "labels"))]):
+                raise TaggerError(
+                    f"A record has {quote(other[0])} and no `tags`. Read the data with hf_tagger.read_corpus."
+                )
         else:
             raise TaggerError("A record needs `tokens`. With Trainer, set remove_unused_columns=False.")
         if tags is None:
