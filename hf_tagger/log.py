@@ -7,7 +7,7 @@ import sys
 class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # The stream is looked up each time, because notebooks and test runners replace it.
-        print(record.getMessage(), file=sys.stderr)
+        print(record.getMessage(), file=sys.stderr, flush=True)
 
 
 log = logging.getLogger("hf_tagger")

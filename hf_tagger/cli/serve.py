@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from hf_tagger.cli.options import model_argument, rules_option
+from hf_tagger.errors import missing_extra
 
 
 @click.command()
@@ -20,6 +21,10 @@ def serve(model: str, rules: str | None, token: str | None, **options: Any) -> N
     MODEL is a folder or a Hub id. The address also has a page to try it on.
     """
     from hf_tagger.inference.loading import pipeline
-    from hf_tagger.inference.serving import server
+
+    try:
+        from hf_tagger.inference.serving import server
+    except ImportError:
+        raise missing_extra("serve needs FastAPI and uvicorn", "serve") from None
 
     server.serve(partial(pipeline, model, rules=rules), token=(token or "").strip() or None, **options)

@@ -7,8 +7,10 @@ import re
 import secrets
 import shutil
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -113,3 +115,11 @@ def flush_to_disk(folder: Path) -> None:
     for file in folder.iterdir():
         with file.open("ab") as stream:
             os.fsync(stream.fileno())
+
+
+def checksum_of(file: Path) -> int:
+    checksum = 0
+    with file.open("rb") as stream:
+        for block in iter(partial(stream.read, 1 << 22), b""):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

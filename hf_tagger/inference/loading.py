@@ -21,7 +21,7 @@ def pipeline(
     """Load one of our models, an export or a stock token classifier, from a folder or a Hub id.
 
     By default the device and the precision ("fp32", "bf16" or "fp16") are the fastest that the hardware has. `rules` is
-    a file or a list of them, which go before any that are saved with the model.
+    a file, or a list like the file's. They go before any that are saved with the model.
     """
     added, name = given_rules(rules), model_name(model, revision)
     config = read_config(name)

@@ -9,18 +9,22 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from hf_tagger.corpus.offsets import cut_words
 from hf_tagger.corpus.sentence import Sentence, Span, without_overlaps
-from hf_tagger.corpus.splitting.characters import DIGIT, LETTER, pattern
+from hf_tagger.corpus.splitting.characters import DIGIT, LETTER, UNSPACED, pattern
 from hf_tagger.errors import TaggerError, quote
 from hf_tagger.modeling.settings import Rule
 
 Match = tuple[int, int, int]
 """Its start and end in the text, and the number of its rule."""
 
-_ATOM = pattern(rf"[{LETTER}{DIGIT}]+|\S\p{{M}}*|\n[^\S\n]*\n")
+_ATOM = pattern(rf"[{LETTER}{DIGIT}][{LETTER}{DIGIT}\p{{Cf}}]*|[^\s\p{{Cf}}]\p{{M}}*|\n[^\S\n]*\n")
 """Phrases are compared in these units, so spacing does not matter. A blank line is one, so no phrase crosses it."""
+_INVISIBLE = pattern(r"\p{Cf}")
+_BLANK_LINE = pattern(r"\n[^\S\n]*\n")
+_SPACED = rf"(?:(?!{UNSPACED})[\p{{L}}\p{{M}}\p{{N}}])"
+_EDGE = f"(?!(?<={_SPACED}){_SPACED})"
 _INSIDE_WORD = pattern(
-    rf"(?<=[{LETTER}{DIGIT}])[{LETTER}{DIGIT}]|\p{{M}}|(?<={LETTER})['’]{LETTER}|(?<={LETTER}['’]){LETTER}"
-    r"|(?<=\d)[.,]\d|(?<=\d[.,])\d"
+    rf"\p{{M}}|(?<={LETTER})['’]{LETTER}|(?<={LETTER}['’]){LETTER}"
+    r"|(?<=\d)\.\d|(?<=\d\.)\d|(?<=\d),\d{1,3}\b|(?<=\d,)\d{1,3}\b"
 )
 _SECONDS, _SECONDS_A_CHARACTER = 2, 2e-5
 
@@ -29,7 +33,7 @@ class Matcher:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self.labels = [rule["label"] for rule in rules]
         self._patterns = [
-            (number, regex.compile(source, regex.MULTILINE | (regex.IGNORECASE if rule["ignore_case"] else 0)))
+            (number, source, _between_edges(source, rule["ignore_case"]))
             for number, rule in enumerate(rules)
             for source in rule["pattern"]
         ]
@@ -56,18 +60,25 @@ class Matcher:
         return sentence._replace(spans=[Span(firsts[start], lasts[end], label) for start, end, label in whole])
 
     def _of_patterns(self, text: str) -> Iterator[Match]:
-        for rule, compiled in self._patterns:
+        for rule, source, compiled in self._patterns:
+            lines = text if "\\r" in source else text.replace("\r", "\n")  # `$` knows only the line feed.
             try:
-                found = list(compiled.finditer(text, timeout=_SECONDS + _SECONDS_A_CHARACTER * len(text)))
+                found = list(compiled.finditer(lines, timeout=_SECONDS + _SECONDS_A_CHARACTER * len(text)))
             except TimeoutError:
                 raise TaggerError(
-                    f"The pattern {quote(compiled.pattern)} of the rule for {quote(self.labels[rule])} takes too long. "
+                    f"The pattern {quote(source)} of the rule for {quote(self.labels[rule])} takes too long. "
                     "Look for a repeat inside a repeat."
                 ) from None
             for match in found:
-                if core := match[0].strip():
-                    start = match.start() + match[0].index(core)
+                start = match.start() + match[0].index(core := match[0].strip())
+                if core and not _BLANK_LINE.search(text, start, start + len(core)):
                     yield start, start + len(core), rule
+
+
+def _between_edges(source: str, ignore_case: bool) -> "regex.Pattern[str]":
+    """The edges are part of the pattern, so that `m|mg` goes on to its second choice in "5 mg"."""
+    ends_comment = "\n" * bool(regex.compile(source).flags & regex.VERBOSE)
+    return regex.compile(f"{_EDGE}(?:{source}{ends_comment}){_EDGE}", regex.MULTILINE | regex.IGNORECASE * ignore_case)
 
 
 class _Phrases:
@@ -86,6 +97,7 @@ class _Phrases:
     def _key(self, atoms: Sequence[str]) -> bytes:
         """Each atom stands between spaces, so only whole ones can match."""
         text = unicodedata.normalize("NFD", " ".join(["", *("\n" if atom[0] == "\n" else atom for atom in atoms), ""]))
+        text = text if text.isascii() else _INVISIBLE.sub("", text)
         return (text.casefold() if self._ignore_case else text).replace("’", "'").encode(errors="surrogatepass")
 
     def find(self, text: str) -> Iterator[Match]:

@@ -34,6 +34,11 @@ def choose_precision(asked: str, device: torch.device) -> str:
     return "bf16" if is_tpu(device) else "fp32"
 
 
+def has_autocast(device: torch.device) -> bool:
+    """In older versions of torch, asking would break a compiled graph."""
+    return torch.compiler.is_compiling() or torch.amp.is_autocast_available(device.type)
+
+
 def autocast(device: torch.device, precision: str) -> AbstractContextManager[Any]:
     return nullcontext() if precision == "fp32" else torch.autocast(device.type, DTYPES[precision])
 

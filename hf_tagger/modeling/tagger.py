@@ -10,6 +10,7 @@ from hf_tagger.encoding.encoder import IGNORED, Encoder
 from hf_tagger.modeling.decoders import DECODERS
 from hf_tagger.modeling.decoders.partition import without_autocast
 from hf_tagger.modeling.families import attention_inputs, can_pack
+from hf_tagger.modeling.hardware import has_autocast
 from hf_tagger.modeling.plain_head import EncoderWithHead
 from hf_tagger.modeling.pretrained import vocabulary_of
 from hf_tagger.modeling.settings import Settings
@@ -91,7 +92,7 @@ class Tagger(nn.Module):
 
     def piece_scores(self, input_ids: Tensor, positions: Tensor, segments: Tensor) -> Tensor:
         device = input_ids.device.type
-        is_mixed = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
+        is_mixed = has_autocast(input_ids.device) and torch.is_autocast_enabled(device)
         dtype = torch.get_autocast_dtype(device) if is_mixed else torch.float32
         inputs = attention_inputs(self.network, positions, segments, dtype)
         return self.network(input_ids=input_ids, **inputs).logits.float()

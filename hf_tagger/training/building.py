@@ -1,6 +1,6 @@
 """A new tagger, ready to be trained."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -18,7 +18,7 @@ from hf_tagger.inference.loading import given_rules
 from hf_tagger.log import log
 from hf_tagger.modeling.families import longest_input
 from hf_tagger.modeling.pretrained import vocabulary_of
-from hf_tagger.modeling.settings import Settings
+from hf_tagger.modeling.settings import Rule, Settings
 from hf_tagger.modeling.starting import Knowledge, head_of, knowledge_of, new_network, take_transitions
 from hf_tagger.modeling.tagger import Tagger
 from hf_tagger.training.data import Data
@@ -33,10 +33,12 @@ def new_tagger(name: str, recipe: Recipe, data: Data, teacher: Teacher | None, e
     scheme = WORD_LABELS if data.sample.scheme is WORD_LABELS else scheme_named(recipe.model_scheme)
     known = knowledge_of(name, scheme)
     if teacher:  # The student's outputs are the teacher's, one for one.
-        settings = replace(teacher.settings, rules=[*rules, *teacher.settings.rules])
+        settings = replace(teacher.settings, rules=_joined(rules, teacher.settings.rules))
     else:
         tags = scheme.tag_set(_labels(name, data, known))
-        settings = Settings(tags, scheme, 0, recipe.decoder, rules=rules or (known.settings.rules if known else ()))
+        settings = Settings(
+            tags, scheme, 0, recipe.decoder, rules=_joined(rules, known.settings.rules if known else ())
+        )
     network, tokenizer = new_network(name, settings.tags, recipe.layers, eager)
     _freeze(name, network, tokenizer, recipe)
 
@@ -70,11 +72,17 @@ def new_tagger(name: str, recipe: Recipe, data: Data, teacher: Teacher | None, e
 
 
 def tag_ids(settings: Settings, sentences: Iterable[Sentence]) -> Iterator[list[int]]:
-    """A sentence counts as unlabelled if it has a tag that the model has not, as a student may not."""
+    """A student has only its teacher's tags. Spans of other labels are left out, and other tags unlabel a sentence."""
+    labels = set(map(settings.scheme.label_of, settings.tags))
     ids = {tag: index for index, tag in enumerate(settings.tags)}
     for sentence in sentences:
-        tags = settings.scheme.encode(without_overlaps(sentence.spans), len(sentence.words))
+        spans = without_overlaps([span for span in sentence.spans if span.label in labels])
+        tags = settings.scheme.encode(spans, len(sentence.words))
         yield [ids[tag] for tag in tags] if ids.keys() >= set(tags) else [UNLABELLED] * len(tags)
+
+
+def _joined(given: list[Rule], saved: Sequence[Rule]) -> list[Rule]:
+    return [*given, *(rule for rule in saved if rule not in given)]
 
 
 def _labels(name: str, data: Data, known: Knowledge | None) -> set[str]:

@@ -3,13 +3,11 @@
 import json
 import re
 import shutil
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
-from hf_tagger.corpus.files import flush_to_disk
+from hf_tagger.corpus.files import checksum_of, flush_to_disk
 from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
 
@@ -82,14 +80,6 @@ class Checkpoints:
         # It is renamed first, so that a kill cannot leave half of it looking like a checkpoint.
         shutil.rmtree(self.folder / ".old", ignore_errors=True)
         shutil.rmtree(path.rename(self.folder / ".old"))
-
-
-def checksum_of(file: Path) -> int:
-    checksum = 0
-    with file.open("rb") as stream:
-        for block in iter(partial(stream.read, 1 << 22), b""):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
 
 
 def _damaged_file(checkpoint: Path) -> str | None:

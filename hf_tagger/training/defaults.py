@@ -32,11 +32,10 @@ def default_encoder(sentences: Sequence[Sentence]) -> str:
     return MULTILINGUAL_ENCODER if is_foreign else ENGLISH_ENCODER
 
 
-def default_learning_rate(config: Any, with_lora: bool, schedule: str) -> float:
-    """Larger encoders need smaller steps: 6e-5 at base size, 2.4e-4 for MiniLM-L6. Adapters and short runs, larger."""
+def default_learning_rate(config: Any, with_lora: bool) -> float:
+    """Larger encoders need smaller steps: 6e-5 at base size, 2.4e-4 for MiniLM-L6. Adapters need larger ones."""
     size = getattr(config, "num_hidden_layers", 12) * getattr(config, "hidden_size", 768)
-    factor = (10 if with_lora else 1) * (1.3 if schedule == "short" else 1)
-    return float(f"{min(0.555 / size * factor, 1e-3):.1e}")
+    return float(f"{min(0.555 / size * (10 if with_lora else 1), 1e-3):.1e}")
 
 
 def default_window(lengths: Sequence[int], limit: int, is_wide: bool) -> int:

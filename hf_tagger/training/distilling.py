@@ -23,6 +23,7 @@ from hf_tagger.training.run import run_recipe
 
 def distill(
     model: str | os.PathLike[str],
+    /,
     *,
     output: str | os.PathLike[str],
     student: str | os.PathLike[str] = "half",
@@ -40,6 +41,8 @@ def distill(
         raise TaggerError(f"{folder} is the teacher, and would be lost. Choose another --output.")
     if student == "half" and is_export(config):
         raise TaggerError(f"{teacher} is an export, whose layers cannot be trained. Choose another --student.")
+    if fixed := sorted({"model", "teacher", "decoder", "model_scheme"} & set(settings)):
+        raise TaggerError(f"{fixed[0]} cannot be set in distilling, as it follows from the teacher and --student.")
     own: dict[str, Any] = {"model": student}
     if student == "half":
         own = {"model": teacher, "layers": 0.5, "pooling": config["hf_tagger"].get("pooling", "first")}
@@ -52,15 +55,15 @@ def distill(
         split = "test" if data.test else "dev"
         both = {"teacher": teacher, "student": str(folder)}
         metrics["distillation"] = {"split": split} | {
-            role: _measured(name, data.test or data.dev) for role, name in both.items()
+            role: _measured(name, data.test or data.dev, recipe.rules) for role, name in both.items()
         }
         with open_text_output(folder / "metrics.json") as stream:
             stream.write(json.dumps(metrics, indent=2) + "\n")
     return metrics
 
 
-def _measured(name: str, gold: Corpus) -> dict[str, Any]:
-    tagger = pipeline(name)
+def _measured(name: str, gold: Corpus, rules: Any) -> dict[str, Any]:
+    tagger = pipeline(name, rules=rules)
     for _ in range(2):  # These take the loading.
         tagger("Ready.")
     began = time.perf_counter()

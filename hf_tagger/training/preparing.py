@@ -39,7 +39,7 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
     epochs = asked.epochs or defaults.default_epochs(pieces, examples.pieces, asked.schedule)
     rate = asked.learning_rate
     if rate is None:
-        rate = defaults.default_learning_rate(tagger.config, bool(asked.lora_rank), asked.schedule)
+        rate = defaults.default_learning_rate(tagger.config, with_lora=bool(asked.lora_rank))
     chosen = {"model": model, "window": tagger.settings.window, "context": tagger.settings.context}
     chosen |= {"decoder": tagger.settings.decoder}
     chosen |= {"batch_pieces": batch_pieces, "epochs": epochs, "learning_rate": rate, "precision": hardware.precision}

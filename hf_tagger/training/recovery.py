@@ -30,6 +30,10 @@ _DEVICE_STEPS = 20
 """Processes on GPUs or TPUs confer only so often, as it stalls the devices."""
 
 
+# With several CPU processes, transformers 5.17 loads the optimizer to "cpu:0", which torch 2.9 does not know.
+torch.serialization.register_package(99, lambda _: None, lambda data, place: data if place[:4] == "cpu:" else None)
+
+
 class AlreadyTrained(Exception):
     """Leaves Trainer's loop, which would take one more step from a checkpoint at the end of a run."""
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from hf_tagger.corpus.files import checksum_of
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
 from hf_tagger.decoding import compiled
@@ -20,7 +21,6 @@ from hf_tagger.log import log
 from hf_tagger.modeling.decoders.softmax import TEMPERATURE
 from hf_tagger.modeling.location import CONFIG, model_file
 from hf_tagger.training.cache import cache_file, filling
-from hf_tagger.training.checkpoints import checksum_of
 from hf_tagger.training.data import Data
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.spool import Spool
@@ -31,7 +31,10 @@ _WEIGHTS = (".safetensors", ".bin", ".onnx", ".data")
 class Teacher:
     def __init__(self, name: str, recipe: Recipe, data: Data, device: str) -> None:
         self._tagger: Pipeline | None = pipeline(name, "cpu" if device == "cpu" else None)
-        self.settings, self.transitions = self._tagger.settings, self._tagger.transitions
+        theirs, self.transitions = self._tagger.settings, self._tagger.transitions
+        # A stock model may have several outputs that all mean O. The student has one.
+        self.settings = replace(theirs, tags=list(dict.fromkeys(theirs.tags)))
+        self._merging = np.equal.outer(np.array(theirs.tags), np.array(self.settings.tags))
         if self.settings.scheme.task != data.sample.task or set(data.labels).isdisjoint(self._tagger.labels):
             raise TaggerError(f"{name} knows none of the labels of {data.sample.name}. Is --column the right one?")
         warn_of_unknown_labels(data.sample, self._tagger.labels)
@@ -54,6 +57,7 @@ class Teacher:
                 for emissions in self._tagger.emissions(train):
                     arrays = softened.chain(emissions / TEMPERATURE, [len(emissions)])
                     marginals = compiled.expectations(*arrays, compiled.forward(*arrays), np.ones(1))[0]
+                    marginals = marginals if len(self._merging) == tags else marginals @ self._merging
                     stream.write(marginals.astype("<f2").tobytes())
                     bar.update(len(emissions))
         self._marginals, self._tagger = np.memmap(self.file, "<f2", "r", shape=(train.words, tags)), None

@@ -15,7 +15,8 @@ import transformers
 
 import hf_tagger
 from hf_tagger import TaggerError
-from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.corpus.sentence import Sentence, Span
+from hf_tagger.inference.exporting.checking import spread
 from hf_tagger.modeling.folder import save_tagger
 
 TEXTS = ["Tomas Berg left Oslo.", "", "Mira", "We met Anna in New York today, " * 40, "<s> 🦊 \u200b 他住在大连"]
@@ -49,6 +50,11 @@ def test_int8_is_checked_on_the_data(exported, tagger):
 def test_pipelines_can_be_sent_to_the_workers_of_datasets(exported, tagger):
     for own in (tagger, hf_tagger.pipeline(exported, rules=[{"label": "X", "phrases": "left"}])):
         assert dill.loads(dill.dumps(own))(TEXTS) == own(TEXTS)
+
+
+def test_one_long_text_is_sampled_too():
+    found = spread([Sentence(["a"] * 100_000, [Span(start, start + 2, "X") for start in range(0, 100_000, 50)])], 2000)
+    assert 1000 <= sum(len(one.words) for one in found) <= 2000 and found[-1].spans[1] == (50, 52, "X")
 
 
 def test_int8_cannot_overflow_a_cpu_without_vnni(exported):

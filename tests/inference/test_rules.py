@@ -38,6 +38,10 @@ def test_the_model_labels_around_a_match(found):
         ({"pattern": r" ?\$\d+ ?|x*"}, "paid $45 then", ["$45"]),
         ({"pattern": r"AB\d+"}, "see id_AB12", ["AB12"]),
         ({"pattern": r"^id \d$", "ignore_case": True}, "ID 1\nid 2", ["ID 1", "id 2"]),
+        ({"pattern": r"^AB\d$"}, "AB1\r\nAB2\r\n", ["AB1", "AB2"]),
+        ({"pattern": r"\d{4}-\d\d"}, "2031-05,2031-06", ["2031-05", "2031-06"]),
+        ({"pattern": r"(?xi) \d+ \s+ (m|mg)  # a dose"}, "5 MG, 6\n\nmg, 7\r\nm", ["5 MG", "7\r\nm"]),
+        ({"phrases": ["\u200bpara", "aspirin"]}, "para\xadcetamol, aspi\xadrin para", ["aspi\xadrin", "para"]),
         ({"phrases": ["new york"]}, "New York, newyork, new\n  york, new\n\nyork", ["new\n  york"]),
         ({"phrases": ["STRASSE"], "ignore_case": True}, "🦊 Straße straßen", ["Straße"]),
         ({"phrases": ["Zoë", "O'Dell"]}, "Zoe\u0308 Zoe O’Dell", ["Zoe\u0308", "O’Dell"]),
@@ -102,16 +106,27 @@ def test_files_saved_rules_and_scores(cli, model, write, tmp_path):
         ("- label: A\n  pattern: a\n  pattern: b", "given twice"),
         ("- label: A\n  phrase: a", "Did you mean 'phrases'"),
         ("- label: A\n  phrases:\n  - a: b", "list of texts"),
+        ("- label: A\n  pattern: [A-F]", "single quotes"),
+        ("- label: A\n  pattern: ticket #1", "single quotes"),
+        ("- label: A\n  phrases: a, b", "several phrases"),
+        ("- label: A\n  phrases:\n    a\n    b", "several phrases"),
+        ("- label: A\n  pattern: (?au)a", "not a regular expression"),
         ("- label: A", "nothing to match"),
         ("- {label: A, file: gone.txt}", "gone.txt cannot be opened"),
         ("- {label: O, phrases: a}", "means no label"),
         ("aspirin\nibuprofen", "Rules are a list"),
-        (b"- {label: A, phrases: \xe9}", "not valid YAML"),
+        (b"- {label: A, phrases: \xe9}", "Save it as UTF-8"),
     ],
 )
 def test_mistakes_are_named(text, message, write):
     with pytest.raises(TaggerError, match=re.escape(message)):
         read_rules(write("rules.yaml", text))
+
+
+def test_other_ways_to_write_the_same_rules(write):
+    rules = [{"label": "A", "pattern": ["a b"], "phrases": ["𠮷野家", "no"], "ignore_case": False}]
+    assert read_rules(write("a.json", json.dumps([{**rules[0], "file": None}]))) == rules
+    assert read_rules(write("a.yaml", "- label: A\n  pattern: |\n    a b\n  phrases: |\n    𠮷野家\n    no\n")) == rules
 
 
 def test_a_runaway_pattern_is_stopped(found, monkeypatch):

@@ -1,5 +1,7 @@
 """Training from a model that is already a tagger."""
 
+from pathlib import Path
+
 import pytest
 import tiny
 import torch
@@ -23,6 +25,12 @@ def test_known_labels_keep_their_weights_and_transitions(model, tmp_path):
     hf_tagger.train(train=DATA, dev=DATA, model=model, output=tmp_path, **UNCHANGED)
     assert by_name(tmp_path).items() > by_name(model).items()
     assert hf_tagger.pipeline(tmp_path).labels == ["DATE", "LOC", "PER"]
+
+
+def test_saved_rules_stay_behind_the_given_ones(tmp_path):
+    earlier, rules = Path(__file__).parent / "saved/version-1/model", [{"label": "X", "phrases": "a"}]
+    hf_tagger.train(train=DATA, dev=DATA, model=earlier, output=tmp_path, rules=rules, **UNCHANGED)
+    assert [rule["label"] for rule in hf_tagger.pipeline(tmp_path).settings.rules] == ["X", "DATE"]
 
 
 def test_another_scheme_starts_from_the_nearest_tags(model, tmp_path):

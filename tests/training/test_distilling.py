@@ -61,11 +61,15 @@ def test_a_stock_teacher(model, people, tmp_path):
     from transformers import AutoModelForTokenClassification
 
     network = AutoModelForTokenClassification.from_pretrained(model)
+    network.config.id2label |= {5: "[SEP]"}
+    for weight, filler in ((network.classifier.weight, 0), (network.classifier.bias, -9)):
+        weight.data = torch.cat([weight.data, torch.full_like(weight[:1], filler)])
     del network.config.hf_tagger
     network.save_pretrained(tmp_path / "stock")
     tiny.tokenizer("wordpiece").save_pretrained(tmp_path / "stock")
     found = hf_tagger.distill(tmp_path / "stock", train=people, dev=people, output=tmp_path / "run", **QUICK)
     assert found["distillation"]["student"]["f1"] == found["dev"]["f1"] > 0.9
+    assert len(hf_tagger.pipeline(tmp_path / "run").settings.tags) == 5
 
 
 def test_mistakes(model, exported, people, write, tmp_path):
@@ -73,6 +77,7 @@ def test_mistakes(model, exported, people, write, tmp_path):
     for teacher, options, message in (
         (model, {"output": model, "overwrite": True}, "would be lost"),
         (exported, {}, "--student"),
+        (model, {"decoder": "softmax"}, "follows from the teacher"),
         (model, {"train": other, "dev": other}, "knows none of the labels"),
         (model, {"unlabelled": write("empty.txt", "\n")}, "no text"),
     ):

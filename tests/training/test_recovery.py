@@ -231,23 +231,23 @@ def test_out_of_memory_gives_smaller_passes_and_the_same_weights(fails_in, train
     settings = {"model": tiny.save_encoder(tmp_path / "encoder", hidden_dropout_prob=0.0), "batch_pieces": 160}
     settings |= {"precision": "fp32", "trainer": {"max_steps": 3, "optim": "sgd", "gradient_accumulation_steps": 2}}
     train("whole", learning_rate=0.5, **settings)
-    original, calls = Tagger.emissions, iter(range(1000))
+    original, calls = Tagger.piece_scores, iter(range(1000))
 
     def fail(_=None):
         raise torch.OutOfMemoryError
 
-    def emissions(self, input_ids, **inputs):
-        result = original(self, input_ids, **inputs)
+    def piece_scores(self, input_ids, *inputs):
+        result = original(self, input_ids, *inputs)
         if next(calls) >= 3 and len(input_ids) > 2:
             if fails_in == "forward" or not result.requires_grad:
                 fail()
             result.register_hook(fail)
         return result
 
-    monkeypatch.setattr(Tagger, "emissions", emissions)
+    monkeypatch.setattr(Tagger, "piece_scores", piece_scores)
     train(learning_rate=0.5, **settings)
     assert "2 rows at a time" in capsys.readouterr().err
     assert_close(weights(tmp_path / "run"), weights(tmp_path / "whole"))
-    monkeypatch.setattr(Tagger, "emissions", lambda *_, **__: fail())
+    monkeypatch.setattr(Tagger, "piece_scores", lambda *_, **__: fail())
     with pytest.raises(TaggerError, match="Even one row"):
         train("never")

@@ -1,6 +1,6 @@
 """Comparing an export with the model that it came from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import resources
 from itertools import chain
@@ -12,7 +12,7 @@ from hf_tagger.corpus.chunks import documents
 from hf_tagger.corpus.corpus import Corpus, load_corpus
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
-from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.corpus.sentence import Sentence, Span
 from hf_tagger.errors import TaggerError
 from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.log import log
@@ -41,8 +41,15 @@ def with_long_text(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 def spread(sentences: Sequence[Sentence], words: int) -> list[Sentence]:
     """Documents from all over the data, of about so many words together."""
-    units = list(documents(sentences, words // 20))
+    units = list(documents((part for one in sentences for part in _parts(one, words // 4)), words // 20))
     return list(chain.from_iterable(units[:: sum(len(one.words) for one in sentences) // words + 1]))
+
+
+def _parts(sentence: Sentence, size: int) -> Iterator[Sentence]:
+    for first in range(0, len(sentence.words), size):
+        inside = (span for span in sentence.spans if first <= span.start and span.end <= first + size)
+        spans = [Span(start - first, end - first, label) for start, end, label in inside]
+        yield Sentence(sentence.words[first : first + size], spans, document=sentence.document)
 
 
 def read_data(data: Any, options: ReadOptions) -> Corpus:

@@ -15,6 +15,7 @@ import onnx_ir as ir
 from tokenizers import Tokenizer
 
 from hf_tagger.corpus.corpus import Corpus
+from hf_tagger.corpus.files import checksum_of
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.errors import TaggerError, first_line
@@ -144,6 +145,7 @@ def _write_config(tagger: Tagger, precision: str, folder: Path) -> None:
     pieces = {key: getattr(vocabulary, key) for key in ("prefix", "suffix", "pad", "unknown")}
     own = {
         "precision": precision,
+        "checksum": checksum_of(folder / GRAPH),  # `datasets` tells two pipelines apart by their configs.
         "packs": tagger.encoder.packs,
         "separate_weights": (folder / WEIGHTS).exists(),
         "pieces": {**pieces, "control": sorted(vocabulary.control)},

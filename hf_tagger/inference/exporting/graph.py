@@ -24,8 +24,10 @@ class _Emissions(nn.Module):
         super().__init__()
         self.tagger = tagger
 
-    def forward(self, *inputs: Tensor) -> Tensor:
-        return self.tagger.emissions(*inputs)
+    def forward(
+        self, ids: Tensor, positions: Tensor, segments: Tensor, owners: Tensor, shares: Tensor, is_word: Tensor
+    ) -> Tensor:
+        return self.tagger.emissions(ids, positions, segments, owners, shares, is_word)
 
 
 def trace(tagger: Tagger) -> ir.Model:
@@ -43,7 +45,7 @@ def trace(tagger: Tagger) -> ir.Model:
                 tuple(torch.from_numpy(batch[name]) for name in INPUTS),
                 input_names=INPUTS,
                 output_names=["emissions"],
-                dynamic_shapes=(tuple(shapes),),
+                dynamic_shapes=shapes,
                 opset_version=_OPSET,
                 dynamo=True,
                 verbose=False,

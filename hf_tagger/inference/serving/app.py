@@ -34,7 +34,7 @@ def create_app(tagger: Pipeline, token: str | None, hosts: Container[str], max_b
     """With no token, a request must name one of `hosts`. The pages that show OpenAPI are off: they load from a CDN."""
     silent: Any = dict.fromkeys(("tracing", "metrics", "logs", "operation_spans", "auto_configure"), False)
     app = FastAPI(title="hf_tagger", version=__version__, docs_url=None, redoc_url=None, telemetry=silent)
-    batcher = Batcher(tagger, max_queue)
+    batcher = app.state.batcher = Batcher(tagger, max_queue)
 
     @app.exception_handler(HTTPException)
     async def failure(request: Request, error: HTTPException) -> Response:

@@ -29,12 +29,16 @@ class Batcher:
         self._thread = ThreadPoolExecutor(1)
         self._working: asyncio.Task[None] | None = None
 
+    @property
+    def is_busy(self) -> bool:
+        return self._working is not None and not self._working.done()
+
     async def tag(self, texts: Sequence[str]) -> list[Sentence]:
         """Raises `asyncio.QueueFull` if too many requests are waiting."""
         if len(self._waiting) >= self._most_waiting:
             raise asyncio.QueueFull
         self._waiting.append(job := _Job(texts, asyncio.get_running_loop().create_future()))
-        if self._working is None or self._working.done():
+        if not self.is_busy:
             self._working = asyncio.create_task(self._work())
         return await job.reply
 

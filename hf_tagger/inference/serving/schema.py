@@ -12,7 +12,8 @@ from hf_tagger.inference.entities import entities_of
 
 class Parameters(BaseModel):
     aggregation_strategy: Literal["none", "simple", "first", "average", "max"] | None = Field(
-        default=None, description="`none` gives one entry a word. All the others give the model's whole spans."
+        default=None,
+        description="`none` gives one entry for each word of a span. All the others give the model's whole spans.",
     )
     ignore_labels: set[str] | None = None
     stride: int | None = Field(default=None, description="Has no effect, as no text is truncated.")

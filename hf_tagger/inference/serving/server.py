@@ -1,24 +1,36 @@
 """Binding an address, and serving on it until a signal comes."""
 
+import asyncio
 import ipaddress
 import signal
 import socket
 from collections.abc import Callable
+from typing import Any
 
-from hf_tagger.errors import TaggerError, first_line, missing_extra
+import uvicorn
+
+from hf_tagger.errors import TaggerError, first_line
 from hf_tagger.inference.pipeline import Pipeline
+from hf_tagger.inference.serving.app import create_app
 from hf_tagger.log import log
+
+_READING_SECONDS = 30
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Waits for the queue however long it is, but not for ever on a client that does not read its reply."""
+        app: Any = self.config.app
+        closing, idle = asyncio.create_task(super().shutdown(sockets)), 0
+        while (await asyncio.wait([closing], timeout=1))[1]:
+            idle = 0 if app.state.batcher.is_busy else idle + 1
+            for connection in list(self.server_state.connections) if idle > _READING_SECONDS else ():
+                connection.transport.abort()
+        await closing
 
 
 def serve(load: Callable[[], Pipeline], host: str, port: int, token: str | None, max_body: int, max_queue: int) -> None:
     """On SIGTERM or Ctrl-C, every request that was taken is answered before this returns."""
-    try:
-        import uvicorn
-
-        from hf_tagger.inference.serving.app import create_app
-    except ImportError:
-        raise missing_extra("serve needs FastAPI and uvicorn", "serve") from None
-
     with _bound(host, port, token) as listener:
         tagger = load()
         for _ in range(2):  # The second call loads the compiled decoder.
@@ -26,7 +38,7 @@ def serve(load: Callable[[], Pipeline], host: str, port: int, token: str | None,
         address, port = listener.getsockname()[:2]
         app = create_app(tagger, token, {"localhost", "127.0.0.1", "::1", host.lower(), address}, max_body, max_queue)
         # A client that reuses a connection just as it is closed loses its request, so idle ones are kept long.
-        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, timeout_keep_alive=75))
+        server = _Server(uvicorn.Config(app, log_level="warning", access_log=False, timeout_keep_alive=75))
         for number in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has finished.
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
         listener.listen(server.config.backlog)

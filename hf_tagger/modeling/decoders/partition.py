@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from hf_tagger.decoding import compiled
+from hf_tagger.modeling.hardware import has_autocast
 
 MOST_TAGS_IN_TREE = 150
 """The tree's work grows with the cube of the tags, and its memory with the square."""
@@ -97,7 +98,7 @@ def _log_partition(scores: Tensor, transitions: Tensor, is_word: Tensor, is_firs
 
 
 def without_autocast(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type if torch.amp.is_autocast_available(device.type) else "cpu", enabled=False)
+    return torch.autocast(device.type if has_autocast(device) else "cpu", enabled=False)
 
 
 def _rescaled(weights: Tensor, dims: tuple[int, ...]) -> tuple[Tensor, Tensor]:
