@@ -30,7 +30,7 @@ def main() -> None:
             continue
         table = "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
         print(f"{name}\n\n{table}", flush=True)
-        if options.write:
+        if options.write and f"<!-- {name} -->" in PAGE.read_text("utf-8"):
             before, mark, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")
             PAGE.write_text(before + mark + table + rest[rest.index("<!-- end -->") :], "utf-8")
 

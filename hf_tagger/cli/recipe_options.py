@@ -41,6 +41,8 @@ def parse_assignments(assignments: Iterable[str], flag: str, template: str = "{}
         key, equals, value = assignment.partition("=")
         if not equals:
             raise TaggerError(f"{flag} takes KEY=VALUE, not {quote(assignment)}.")
+        if key.strip() in ("recipe", "overwrite", "resume", "push_to_hub", "private"):
+            raise TaggerError(f"{quote(key)} is not a recipe's key, and has its own place on the command line.")
         if key.strip() in settings:
             raise TaggerError(f"{quote(key)} is given twice.")
         settings[key.strip()] = parse_value(template.format(value), f"{flag} {key}")

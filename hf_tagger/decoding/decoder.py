@@ -1,5 +1,6 @@
 """The one path from per-word scores to spans, which training's evaluation and tagging share."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -74,7 +75,7 @@ class SpanDecoder:
     def _programs(self, steps: int) -> Any:
         """A program that tags one short text is done before the compiled ones would have loaded."""
         is_brief, self._is_first_call = self._is_first_call and steps <= _MOST_STEPS_UNCOMPILED, False
-        if is_brief:
+        if is_brief and "hf_tagger.decoding.compiled" not in sys.modules:
             return chain
         from hf_tagger.decoding import compiled
 

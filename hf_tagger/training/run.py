@@ -111,7 +111,7 @@ def _train_and_save(trainer: "TaggerTrainer", checkpoint: Path | None, output: P
         raise TaggerError(f"{error} The best model before that is saved in {output / 'best-so-far'}") from None
     metrics = _metrics(trainer)
     trainer.restore_best()
-    if trainer.recipe.lora_rank:
+    if trainer.recipe.lora_rank and trainer.data.test is not None:
         metrics["dev"] = trainer.score(trainer.data.dev)  # Merging the adapters rounds differently.
     split, corpus = ("dev", trainer.data.dev) if trainer.data.test is None else ("test", trainer.data.test)
     metrics[split], plain = trainer.score_both_ways(corpus)

@@ -41,7 +41,7 @@ def test_the_reported_score_is_what_plain_transformers_gets(model, people, tmp_p
         predicted.append([network.config.id2label[best[first]] for first in firsts])
     theirs = hf_tagger.score(gold, predicted)
     assert theirs["predicted"] > 10
-    assert all(found["plain_transformers"][name] == theirs[name] for name in ("precision", "recall", "accuracy"))
+    assert all(found["plain_transformers"][name] == theirs[name] for name in ("precision", "recall", "f1"))
 
 
 def test_plain_transformers_gives_split_words_the_pieces_that_we_do():
