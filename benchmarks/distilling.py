@@ -8,7 +8,7 @@ from benchmarks import openvino_peer
 from benchmarks.measuring import Table, corpora, fastest, run_python
 from benchmarks.models import RUNS, exported, stock_pipeline
 
-_EPOCHS = {"half": 2, "small": 5}
+_EPOCHS = {"half": 2, "small": 3}
 
 
 def run() -> Table:

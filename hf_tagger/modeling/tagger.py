@@ -26,16 +26,14 @@ class Tagger(nn.Module):
     accepts_loss_kwargs = True
     """Tells Trainer to pass `num_items_in_batch`."""
     inner_tags: Tensor
-    """(T,): the tag that goes on with each one."""
+    """(1 + T,): for no tag and then for each, the tag of a word's later pieces."""
 
     def __init__(self, network: Any, tokenizer: Any, settings: Settings) -> None:
         super().__init__()
         self.network, self.tokenizer, self.settings = network, tokenizer, settings
         self.decoder = DECODERS[settings.decoder](settings.tags, settings.scheme if settings.constrained else None)
         self.encoder = Encoder(vocabulary_of(tokenizer), settings.window, settings.pooling, can_pack(network))
-        ids = {} if settings.scheme is WORD_LABELS else {tag: index for index, tag in enumerate(settings.tags)}
-        inner = [ids.get(f"I{tag[1:]}", index) for index, tag in enumerate(settings.tags)]
-        self.register_buffer("inner_tags", torch.tensor(inner), persistent=False)
+        self.register_buffer("inner_tags", torch.tensor([IGNORED, *_inner_tags(settings)]), persistent=False)
 
     @property
     def config(self) -> Any:
@@ -98,16 +96,25 @@ class Tagger(nn.Module):
         return self.network(input_ids=input_ids, **inputs).logits.float()
 
     def _later_pieces_loss(self, scores: Tensor, labels: Tensor, continues: Tensor) -> Tensor:
-        """We never read these scores. The stock pipeline does, and would cut a name where they do not go on with it."""
-        own = labels.gather(1, (continues - 1).clamp(min=0))
-        wanted = self.inner_tags.gather(0, own.clamp(min=0).flatten())
-        wanted = wanted.masked_fill(((continues == 0) | (own < 0)).flatten(), IGNORED)
+        """We never read these scores. The stock pipeline does, and would cut a name where they do not go on with it.
+
+        Words outside spans are left alone: their many pieces teach the model that odd words are no names.
+        """
+        wanted = self.inner_tags.gather(0, labels.gather(1, (continues - 1).clamp(min=0)).clamp(min=-1).flatten() + 1)
+        wanted = wanted.masked_fill(continues.flatten() == 0, IGNORED)
         return nn.functional.cross_entropy(scores.flatten(0, 1), wanted, reduction="sum")
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith(TRAINER_SWITCHES):
             return getattr(self.network.base_model, name)
         return super().__getattr__(name)
+
+
+def _inner_tags(settings: Settings) -> list[int]:
+    if settings.scheme is WORD_LABELS:
+        return list(range(len(settings.tags)))
+    ids = {tag: index for index, tag in enumerate(settings.tags)}
+    return [ids.get(f"I{tag[1:]}", IGNORED) for tag in settings.tags]
 
 
 def _pooled(scores: Tensor, owners: Tensor, shares: Tensor, is_word: Tensor) -> Tensor:
