@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.measuring import run_benchmark
 
 NAMES = ("startup", "scoring", "reading", "preparing", "crf", "tagging", "deploying", "training", "device")
-LONG = ("accuracy", "distilling", "plain")
+LONG = ("accuracy:wnut17", "accuracy:bc5cdr", "distilling", "plain")
 """These train whole models, and run only when named."""
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 

@@ -20,7 +20,8 @@ class Run(NamedTuple):
 
 
 def run_benchmark(name: str) -> Table:
-    return importlib.import_module(f"benchmarks.{name}").run()
+    module, *parts = name.split(":")
+    return importlib.import_module(f"benchmarks.{module}").run(*parts)
 
 
 def run_python(*arguments: object) -> Run:
