@@ -61,5 +61,5 @@ $(XLA)/.tests: requirements.txt
 	touch $@
 
 .venv/.tests: .venv/.runs
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,lora,ray,serve,spacy]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,lora,ray,serve,spacy,vectors]"
 	touch $@

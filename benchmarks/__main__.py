@@ -7,8 +7,9 @@ from pathlib import Path
 from benchmarks.measuring import run_benchmark
 
 NAMES = ("startup", "scoring", "reading", "preparing", "crf", "tagging", "deploying", "training", "device")
+# These train whole models, and run only when named.
 LONG = ("accuracy:wnut17", "accuracy:bc5cdr", "distilling", "plain")
-"""These train whole models, and run only when named."""
+LONG += tuple(f"architectures:{group}" for group in ("classic", "views", "segments", "roles"))
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 

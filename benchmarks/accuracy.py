@@ -15,7 +15,9 @@ def run(corpus: str) -> Table:
     train, dev, test = (next((corpora() / corpus).glob(f"{split}.*")) for split in ("train", "dev", "test"))
     words = sum(len(sentence.words) for sentence in hf_tagger.read_corpus(train))
     with tempfile.TemporaryDirectory() as folder:
-        done = run_python("-m", "benchmarks.stock_training", ENGLISH_ENCODER, train, folder, "tuned", _STOCK_EPOCHS, test)
+        done = run_python(
+            "-m", "benchmarks.stock_training", ENGLISH_ENCODER, train, folder, "tuned", _STOCK_EPOCHS, test
+        )
         stock = json.loads(done.output.splitlines()[-1])
         speed = _STOCK_EPOCHS * words / stock["seconds"]
         results = {"Tuned stock": (stock["f1"], stock["seconds"], speed, done.megabytes)}

@@ -9,7 +9,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hf_tagger.encoding.packing import single_rows
-from hf_tagger.inference.backend import INPUTS
 from hf_tagger.inference.onnx_backend import GRAPH, OnnxBackend
 from hf_tagger.modeling.location import read_config
 
@@ -27,7 +26,7 @@ def bare_int8(export: Path, sentences: Sequence[Sequence[str]]) -> Callable[[], 
 
     def batches(rows: Sequence, size: int) -> list[dict]:
         collated = (encoder.collate(rows[start : start + size]) for start in range(0, len(rows), size))
-        return [{name: batch[name] for name in INPUTS} for batch in collated]
+        return [{name: batch[name] for name in encoder.inputs} for batch in collated]
 
     sample, core = batches(rows[:: len(rows) // 32 + 1], 1), openvino.Core()
     model = core.read_model(export / GRAPH)

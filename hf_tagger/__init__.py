@@ -5,6 +5,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hf_tagger.components import register as register
     from hf_tagger.corpus.corpus import read_corpus as read_corpus
     from hf_tagger.corpus.writing import convert as convert
     from hf_tagger.errors import TaggerError as TaggerError
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from hf_tagger.inference.exporting.export import export as export
     from hf_tagger.inference.loading import pipeline as pipeline
     from hf_tagger.modeling.decoders.crf import CRF as CRF
+    from hf_tagger.modeling.decoders.softmax import SoftmaxDecoder as SoftmaxDecoder
+    from hf_tagger.modeling.embedders.sources import Table as Table
     from hf_tagger.publishing.hub import push as push
     from hf_tagger.scoring.inspection import inspect as inspect
     from hf_tagger.scoring.metric import Metric as Metric
@@ -36,6 +39,8 @@ _HOMES = {
     "Collator": "training.standalone",
     "Metric": "scoring.metric",
     "Model": "training.standalone",
+    "SoftmaxDecoder": "modeling.decoders.softmax",
+    "Table": "modeling.embedders.sources",
     "TaggerError": "errors",
     "compare": "scoring.systems",
     "convert": "corpus.writing",
@@ -46,6 +51,7 @@ _HOMES = {
     "pipeline": "inference.loading",
     "push": "publishing.hub",
     "read_corpus": "corpus.corpus",
+    "register": "components",
     "score": "scoring.systems",
     "train": "training.run",
 }

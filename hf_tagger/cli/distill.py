@@ -9,7 +9,9 @@ from hf_tagger.cli.recipe_options import data_and_settings, parse_assignments, r
 @click.command()
 @model_argument
 @click.option("--output", metavar="DIR", required=True, help="The student's folder.")
-@click.option("--student", metavar="NAME", help="half (the default: the teacher's lower half), small, or any encoder.")
+@click.option(
+    "--student", metavar="NAME", help="half (the default: the teacher's lower half), small, a recipe or an encoder."
+)
 @click.option("--unlabelled", metavar="DATA", help="More text, for the teacher alone to label.")
 @json_option
 @run_options

@@ -44,6 +44,7 @@ def data_options(scheme_flag: str = "--scheme", split: bool = True, labels: bool
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 rules_option = click.option("--rules", metavar="FILE", help="Regular expressions and phrase lists, in YAML.")
+layer_option = click.option("--layer", metavar="NAME", help="One task, of a model that has several.")
 visibility_option = click.option(
     "--private/--public", default=None, help="A new repo is private by default. --private refuses a public one."
 )

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from hf_tagger.cli.options import data_options, given, model_argument, output_options, rules_option
+from hf_tagger.cli.options import data_options, given, layer_option, model_argument, output_options, rules_option
 from hf_tagger.errors import TaggerError
 
 
@@ -19,6 +19,7 @@ from hf_tagger.errors import TaggerError
     help="Its extension names the format. By default, JSON Lines on standard output.",
 )
 @rules_option
+@layer_option
 @output_options
 @data_options(labels=False)
 def predict(
@@ -27,6 +28,7 @@ def predict(
     texts: tuple[str, ...],
     output: str,
     rules: str | None,
+    layer: str | None,
     to: str | None,
     output_scheme: str,
     **options: Any,
@@ -52,7 +54,7 @@ def predict(
 
     writer = Writer(output, to, output_scheme)
     reader = CorpusReader(list(texts) or source or "-", ReadOptions(**given(options), labelled=False), "test")
-    tagger = pipeline(model, rules=rules)
+    tagger = pipeline(model, rules=rules, layer=layer)
     # A bar would be drawn into the results if both went to one terminal.
     hidden = True if output == "-" and sys.stdout.isatty() else None
     tagged = tqdm(tagger.predict(reader), "Tagging", leave=False, unit=" texts", disable=hidden, delay=2)

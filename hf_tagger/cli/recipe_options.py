@@ -22,7 +22,7 @@ data_and_settings = together(
 recipe_options = together(
     click.argument("recipe", required=False),
     click.option("--model", metavar="NAME", help="An encoder or a tagger. By default roberta-base, or else XLM-R."),
-    click.option("--decoder", metavar="NAME", help="crf (the default) or softmax."),
+    click.option("--decoder", metavar="NAME", help="crf (the default), softmax, semi-crf or stack-lstm."),
     data_and_settings,
 )
 run_options = together(

@@ -17,7 +17,7 @@ def recipes(name: str | None, output: str | None) -> None:
         if output:
             raise TaggerError("Name the recipe to copy.")
         for shipped in shipped_recipes():
-            click.echo(f"{shipped:12}{recipe_text(shipped).splitlines()[0].removeprefix('# ')}")
+            click.echo(f"{shipped:16}{recipe_text(shipped).splitlines()[0].removeprefix('# ')}")
         return
     text = recipe_text(name)
     if output and Path(output).exists():

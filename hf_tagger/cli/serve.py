@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from hf_tagger.cli.options import model_argument, rules_option
+from hf_tagger.cli.options import layer_option, model_argument, rules_option
 from hf_tagger.errors import missing_extra
 
 
@@ -15,7 +15,8 @@ from hf_tagger.errors import missing_extra
 @click.option("--max-body", type=click.IntRange(1), default=1_000_000, metavar="BYTES", help="[default: 1000000]")
 @click.option("--max-queue", type=click.IntRange(1), default=256, metavar="N", help="Waiting requests. [default: 256]")
 @rules_option
-def serve(model: str, rules: str | None, token: str | None, **options: Any) -> None:
+@layer_option
+def serve(model: str, rules: str | None, layer: str | None, token: str | None, **options: Any) -> None:
     """Tag over HTTP, with Hugging Face's request shape.
 
     MODEL is a folder or a Hub id. The address also has a page to try it on.
@@ -27,4 +28,4 @@ def serve(model: str, rules: str | None, token: str | None, **options: Any) -> N
     except ImportError:
         raise missing_extra("serve needs FastAPI and uvicorn", "serve") from None
 
-    server.serve(partial(pipeline, model, rules=rules), token=(token or "").strip() or None, **options)
+    server.serve(partial(pipeline, model, rules=rules, layer=layer), token=(token or "").strip() or None, **options)

@@ -24,4 +24,6 @@ def train(recipe: str | None, changes: tuple[str, ...], **flags: Any) -> None:
     metrics = run.train(recipe, **parse_assignments(changes, "--set") | given(flags))
     if is_first_process():
         split = "test" if "test" in metrics else "dev"
-        click.echo(f"Scores on the {split} data\n{format_scores(metrics[split])}")
+        layers = metrics[split].get("layers", {"": metrics[split]})
+        titles = {name: f"Scores{f' of {name}' * bool(name)} on the {split} data" for name in layers}
+        click.echo("\n\n".join(f"{titles[name]}\n{format_scores(own)}" for name, own in layers.items()))

@@ -1,8 +1,8 @@
 """A corpus held in memory."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
 from hf_tagger.corpus.bulk import collector_paused
@@ -44,6 +44,16 @@ class Corpus(Sequence[Sentence]):
     @property
     def labels(self) -> list[str]:
         return sorted({span.label for sentence in self.sentences for span in sentence.spans})
+
+    def without(self, labels: Collection[str]) -> "Corpus":
+        """The same sentences, less the spans that have these labels."""
+        if not labels:
+            return self
+        kept = [
+            one._replace(spans=[span for span in one.spans if span.label not in labels], scores=None, tags=None)
+            for one in self.sentences
+        ]
+        return replace(self, sentences=kept)
 
     @property
     def documents(self) -> list[list[Sentence]]:

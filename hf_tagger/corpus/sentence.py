@@ -17,6 +17,14 @@ class Span(NamedTuple):
     label: str
 
 
+class Layer(NamedTuple):
+    """The labels of one of several tasks."""
+
+    spans: Sequence[Span]
+    scores: Sequence[float] | None = None
+    labels_words: bool = False
+
+
 class Sentence(NamedTuple):
     """One unit of a corpus: a sentence of a column file, or a whole text of an annotation export.
 
@@ -47,6 +55,13 @@ class Sentence(NamedTuple):
     """The other columns of a table, which pass through to column output."""
     conllu: str = ""
     """The lines of a CoNLL-U source, which pass through to CoNLL-U output."""
+    column_names: Sequence[tuple[int, str]] = ()
+    """For each of `columns`, its number in the source from 1, and its heading or nothing."""
+    layers: Mapping[str, Layer] = {}
+    """By task, where a model has several."""
+
+    def layer(self, name: str) -> "Sentence":
+        return self._replace(spans=self.layers[name].spans, scores=self.layers[name].scores, layers={})
 
     def place(self, word: int = 0) -> str:
         """The file and line of a word, for messages."""

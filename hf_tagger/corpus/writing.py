@@ -49,7 +49,7 @@ class Writer:
 
     def write(self, sentences: Iterable[Sentence], source_scheme: Scheme, column: str | None) -> None:
         scheme = WORD_LABELS if source_scheme is WORD_LABELS else self.scheme
-        _FORMATS[self.format][0](sentences, Target(self.file, scheme, self.notes, column))
+        _FORMATS[self.format][0](sentences, Target(self.file, scheme, self.notes, column, self.scheme))
 
 
 def convert(

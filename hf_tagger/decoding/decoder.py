@@ -35,6 +35,19 @@ class Transitions(NamedTuple):
         scores[bounds[1:][filled] - 1] += self.end
         return scores, self.between, bounds
 
+    def part(self, states: slice) -> "Transitions":
+        return Transitions(self.start[states], self.between[states, states].copy(), self.end[states])
+
+
+def side_by_side(parts: Sequence[Transitions]) -> Transitions:
+    """Several tasks' scores as one, with no step from one task to another."""
+    start, end = np.concatenate([part.start for part in parts]), np.concatenate([part.end for part in parts])
+    between, first = np.full((len(start), len(start)), ILLEGAL), 0
+    for part in parts:
+        own = slice(first, first := first + len(part.start))
+        between[own, own] = part.between
+    return Transitions(start, between, end)
+
 
 def constraints(tags: Sequence[str], scheme: Scheme | None) -> Transitions:
     """Scores of 0 for the steps that the scheme allows, and ILLEGAL for the rest. None allows all."""

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.encoding.context import join, neighbours
 from hf_tagger.encoding.packing import Row, pack_rows, row_length, single_rows
 from hf_tagger.encoding.pieces import PieceEncoder, Vocabulary
@@ -20,14 +21,30 @@ UNLABELLED = -1
 
 
 class Encoder:
+    window_type = Window
+
     def __init__(self, vocabulary: Vocabulary, window: int, pooling: Pooling, packs: bool) -> None:
         self.vocabulary, self.window, self.pooling, self.packs = vocabulary, window, pooling, packs
         self.pieces = PieceEncoder(vocabulary, window - len(vocabulary.prefix) - len(vocabulary.suffix))
+        self.pads = packs
+        """Whether padding is known to leave the scores as they are. With convolutions over pieces it does not."""
+        self.inputs = dict.fromkeys(("input_ids", "positions", "segments", "owners", "shares"), ("rows", "pieces"))
+        """The arrays of `collate` that a network takes, with names for their first two axes."""
+        self.inputs["is_word"] = ("rows", "words")
+
+    @property
+    def key(self) -> str:
+        """Changes with whatever decides a window's content, besides the tokenizer."""
+        return ""
+
+    def tokens(self, sentence: Sentence) -> Sequence[Any]:
+        """What `windows` takes for each word."""
+        return sentence.words
 
     def windows(
         self,
-        documents: Sequence[Sequence[Sequence[str]]],
-        labels: Iterable[Sequence[int]] | None = None,
+        documents: Sequence[Sequence[Sequence[Any]]],
+        labels: Iterable[Sequence[Any]] | None = None,
         keeps_apart: Callable[[], bool] = lambda: False,
     ) -> list[Window]:
         """Every word is owned by exactly one of the windows. A document is the sentences that may see each other.
@@ -81,9 +98,7 @@ class Encoder:
                 segments[index, start:end] = segment
                 starts += [start + place for place in window.starts]
                 ends += [start + place for place in window.ends]
-                is_first[index, word], opens[index, word], closes[index, after - 1] = True, window.opens, window.closes
-                for place in (word + place for place in window.breaks):
-                    is_first[index, place] = opens[index, place] = closes[index, place - 1] = True
+                window.mark_edges(word, is_first[index], opens[index], closes[index])
                 if window.labels is not None:
                     labels[index, word:after] = window.labels
                 start, word = end, after
@@ -91,7 +106,7 @@ class Encoder:
             bounds = np.array(starts), np.array(ends)
             pieces, words, sizes = self._pooled(*bounds)
             if row[0].labels is not None:
-                later, their_words = _pieces_between(bounds[0] + 1, bounds[1])
+                later, their_words = pieces_between(bounds[0] + 1, bounds[1])
                 continues[index, later] = their_words + 1
             owners[index, pieces], shares[index, pieces] = words, 1 / sizes
         batch: Batch = {"input_ids": ids, "positions": positions, "segments": segments, "owners": owners}
@@ -102,11 +117,11 @@ class Encoder:
         """The pieces that stand for words, the word of each, and how many pieces stand for that word."""
         if self.pooling != "mean":
             return starts if self.pooling == "first" else ends - 1, np.arange(len(starts)), 1
-        pieces, words = _pieces_between(starts, ends)
+        pieces, words = pieces_between(starts, ends)
         return pieces, words, (ends - starts)[words]
 
 
-def _pieces_between(starts: NDArray[Any], ends: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+def pieces_between(starts: NDArray[Any], ends: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Each piece in these ranges, and the number of its range."""
     sizes = ends - starts
     words = np.arange(len(starts)).repeat(sizes)

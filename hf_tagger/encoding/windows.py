@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
+from typing import Any
 
 from hf_tagger.encoding.pieces import Pieces
 
@@ -32,6 +33,12 @@ class Window:
     @property
     def word_count(self) -> int:
         return len(self.starts)
+
+    def mark_edges(self, first: int, is_first: Any, opens: Any, closes: Any) -> None:
+        """Set a row's flags, in which the owned words begin at `first`."""
+        is_first[first], opens[first], closes[first + len(self.starts) - 1] = True, self.opens, self.closes
+        for place in self.breaks:
+            is_first[first + place] = opens[first + place] = closes[first + place - 1] = True
 
 
 def plan_windows(edges: Sequence[int], capacity: int) -> Iterator[tuple[int, int, int, int]]:

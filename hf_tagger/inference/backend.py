@@ -10,14 +10,12 @@ from hf_tagger.encoding.encoder import Encoder
 from hf_tagger.encoding.packing import Row
 from hf_tagger.modeling.settings import Settings
 
-INPUTS = ("input_ids", "positions", "segments", "owners", "shares", "is_word")
-"""The arrays of `Encoder.collate` that a network takes."""
-
 
 class Backend(Protocol):
     settings: Settings
     encoder: Encoder
     transitions: Transitions
+    """Over the states of all the tasks, side by side."""
     row_pieces: int
     batch_pieces: int
 

@@ -38,7 +38,8 @@ def tag_and_pair(tagger: Pipeline, gold: Corpus, mode: str = "conlleval", raw_te
     predicted = tqdm(
         tagger.predict(inputs), "Tagging", len(gold), leave=False, unit=" sentences", disable=None, delay=2
     )
-    return pair_up(gold, Corpus(list(predicted), "the predictions", gold.scheme), mode)
+    found, unscored = Corpus(list(predicted), "the predictions", gold.scheme), tagger.settings.unscored
+    return pair_up(gold.without(unscored), found.without(unscored), mode)
 
 
 def evaluate(
@@ -50,25 +51,35 @@ def evaluate(
     raw_text: bool = False,
     lone_sentences: bool = False,
     rules: Any = None,
+    layer: str | None = None,
     report: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Scores:
     """Score a model on `data`, or on its test split. The options are those of `read_corpus`.
 
     With `train` data, recall on entities unseen in it is added. With `raw_text`, the model tags each sentence's text
-    in place of its given words. With `lone_sentences`, none has its document as context. `rules` are as for `pipeline`,
-    and `report` names an HTML page to write.
+    in place of its given words. With `lone_sentences`, none has its document as context. `rules` and `layer` are as for
+    `pipeline`, and `report` names an HTML page to write.
     """
     check_mode(mode)
     reading = ReadOptions(**options)
     gold, seen = load_gold(data, train, reading)
     tagger = model.with_rules(given_rules(rules)) if isinstance(model, Pipeline) else pipeline(model, rules=rules)
+    if layer is not None:
+        tagger = tagger.layer(layer)
+    elif len(tagger.tasks) > 1 and not isinstance(model, Pipeline):
+        shared = {name: len(set(gold.labels).intersection(tagger.layer(name).labels)) for name in tagger.tasks}
+        layer = max(shared, key=shared.__getitem__)
+        tagger = tagger.layer(layer)
+        log.info(f"Scoring the layer {quote(layer)}. Choose another with --layer.")
     task = tagger.settings.scheme.task
-    if gold.task != task and reading.task is None and reading.column is None and isinstance(data, str | os.PathLike):
+    if reading.task is None and reading.column is None and isinstance(data, str | os.PathLike):
         # The file may have the model's kind of labels in another column.
-        with suppress(TaggerError):
-            other = load_gold(data, train, replace(reading, task=task))
-            gold, seen = (gold, seen) if set(other[0].labels).isdisjoint(tagger.labels) else other
+        for options_tried in (replace(reading, task=task), replace(reading, column=tagger.settings.column)):
+            if gold.task != task or (layer and set(gold.labels).isdisjoint(tagger.labels)):
+                with suppress(TaggerError):
+                    other = load_gold(data, train, options_tried)
+                    gold, seen = (gold, seen) if set(other[0].labels).isdisjoint(tagger.labels) else other
     if lone_sentences:
         gold = replace(gold, sentences=[sentence._replace(document=None) for sentence in gold])
     paired = tag_and_pair(tagger, gold, mode, raw_text)

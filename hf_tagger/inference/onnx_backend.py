@@ -50,18 +50,18 @@ class OnnxBackend:
         self._source = name, config
         try:
             self.settings, saved = Settings.from_config(config), config["hf_tagger"]["export"]
-            vocabulary = _vocabulary(model_file(name, TOKENIZER), saved["pieces"])
+            vocabulary = saved["pieces"] and _vocabulary(model_file(name, TOKENIZER), saved["pieces"])
             if saved["separate_weights"]:
                 model_file(name, WEIGHTS)
             self._session = open_session(model_file(name, GRAPH))
             scores = json.loads(self._session.get_modelmeta().custom_metadata_map["transitions"])
             self.transitions = Transitions(**{key: np.array(value, np.float64) for key, value in scores.items()})
-            self.encoder = Encoder(vocabulary, self.settings.window, self.settings.pooling, saved["packs"])
+            self.encoder = _encoder(name, self.settings, vocabulary, saved)
         except TaggerError:
             raise
         except Exception as error:  # The runtime and the tokenizer raise kinds of their own.
             raise TaggerError(f"The export {name} is damaged: {first_line(error)}") from error
-        if len(self.transitions.start) != len(self.settings.tags):
+        if len(self.transitions.start) != sum(len(own.tags) for own in self.settings.by_layer().values()):
             raise TaggerError(f"The export {name} is damaged: its {GRAPH} is another model's.")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -71,6 +71,15 @@ class OnnxBackend:
     def emissions(self, rows: Sequence[Row]) -> NDArray[Any]:
         batch = self.encoder.collate(rows)
         return run_session(self._session, batch)[0][batch["is_word"]]
+
+
+def _encoder(name: str, settings: Settings, vocabulary: Any, saved: dict[str, Any]) -> Encoder:
+    if settings.architecture is None:
+        return Encoder(vocabulary, settings.window, settings.pooling, saved["packs"])
+    from hf_tagger.encoding.word_encoder import FEATURES_FILE, Lexicon, WordEncoder
+
+    lexicon = Lexicon.load(model_file(name, FEATURES_FILE))
+    return WordEncoder(lexicon, vocabulary, settings.window, len(settings.by_layer()), saved["pads"])
 
 
 def _vocabulary(file: Path, saved: dict[str, Any]) -> Vocabulary:

@@ -1,7 +1,7 @@
 """Text in, entities out."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, count, pairwise, starmap
 from typing import Any, overload
 
 import numpy as np
@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from hf_tagger.corpus.chunks import Document, chunks, documents
 from hf_tagger.corpus.schemes import WORD_LABELS, scheme_named
-from hf_tagger.corpus.sentence import Sentence, Span
+from hf_tagger.corpus.sentence import Layer, Sentence, Span
 from hf_tagger.decoding.decoder import SpanDecoder
 from hf_tagger.encoding.packing import plan_batches, row_length
 from hf_tagger.errors import TaggerError, quote
 from hf_tagger.inference.backend import Backend
 from hf_tagger.inference.entities import Entities, entities_of
+from hf_tagger.inference.given import given_sentence, split_sentence
 from hf_tagger.modeling.settings import Rule
 
 _CHUNK_WORDS = 10_000
@@ -22,9 +23,24 @@ _CHUNK_WORDS = 10_000
 
 
 class Pipeline:
-    def __init__(self, backend: Backend, rules: Sequence[Rule] = ()) -> None:
-        self._backend, self.settings, self.transitions = backend, backend.settings, backend.transitions
-        self._decoder = SpanDecoder(self.settings.tags, self.settings.scheme, backend.transitions)
+    """Of several tasks it gives the labels of `layer`, or else those of the first with the others beside them."""
+
+    def __init__(self, backend: Backend, rules: Sequence[Rule] = (), layer: str | None = None) -> None:
+        self._backend, self._layer = backend, layer
+        self.tasks = backend.settings.by_layer()
+        """Each task's settings, by name. A lone task's name is empty."""
+        if layer is not None and layer not in backend.settings.layers:
+            known = ", ".join(map(quote, backend.settings.layers)) or "only one, with no name"
+            raise TaggerError(f"The model has no layer {quote(layer)}. It has {known}.")
+        edges = accumulate((len(own.tags) for own in self.tasks.values()), initial=0)
+        self._states = dict(zip(self.tasks, starmap(slice, pairwise(edges)), strict=True))
+        self._decoders = {
+            name: SpanDecoder(own.tags, own.scheme, backend.transitions.part(self._states[name]))
+            for name, own in self.tasks.items()
+            if layer in (None, name)
+        }
+        self._main, self._decoder = next(iter(self._decoders.items()))
+        self.settings, self.transitions = self.tasks[self._main], self._decoder.transitions
         self._added, rules = rules, [*rules, *self.settings.rules]
         self.labels = sorted({*self._decoder.labels, *(rule["label"] for rule in rules)})
         self._matcher: Callable[[Sentence], Sentence] | None = None
@@ -34,29 +50,53 @@ class Pipeline:
             self._matcher = Matcher(rules)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._backend, self._added)
+        return type(self), (self._backend, self._added, self._layer)
 
     def with_rules(self, rules: Sequence[Rule]) -> "Pipeline":
-        return Pipeline(self._backend, [*rules, *self._added]) if rules else self
+        return Pipeline(self._backend, [*rules, *self._added], self._layer) if rules else self
+
+    def layer(self, name: str) -> "Pipeline":
+        """The pipeline of one of the model's tasks. It shares this one's network."""
+        return Pipeline(self._backend, self._added, name)
 
     @overload
-    def __call__(self, texts: str) -> Entities: ...  # type: ignore[overload-overlap]
+    def __call__(self, texts: str | Mapping[str, Any]) -> Entities: ...  # type: ignore[overload-overlap]
     @overload
-    def __call__(self, texts: Iterator[str]) -> Iterator[Entities]: ...  # type: ignore[overload-overlap]
+    def __call__(self, texts: Iterator[Any]) -> Iterator[Entities]: ...  # type: ignore[overload-overlap]
     @overload
-    def __call__(self, texts: Iterable[str]) -> list[Entities]: ...
-    def __call__(self, texts: Any) -> Any:
-        """The entities of a text, or a list of them for each of several texts. An iterator is streamed."""
-        if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
-            return entities_of(next(self.predict([_raw_sentence(texts)])))
-        results = map(entities_of, self.predict(map(_raw_sentence, texts)))
-        return results if isinstance(texts, Iterator) else list(results)
+    def __call__(self, texts: Iterable[Any]) -> list[Entities]: ...
+    @overload
+    def __call__(self, texts: Sequence[str], **inputs: Any) -> Entities: ...
+    def __call__(self, texts: Any, **inputs: Any) -> Any:
+        """The entities of a text, or a list of them for each of several texts. An iterator is streamed.
 
-    def tag(self, sentences: Iterable[Sequence[str]], scheme: str = "BIO", document: bool = False) -> list[list[str]]:
-        """One tag for each word of sentences that are already split. With `document`, they are each other's context."""
+        A record of `tokens` and what else the model needs may stand for a text. So may words and those as keywords.
+        """
+        return self._each(texts, inputs, entities_of)
+
+    def layers(self, texts: Any, **inputs: Any) -> Any:
+        """As a call, but for each text the entities of every task by its name, all from one pass."""
+        if len(self._decoders) == 1:
+            return self._each(texts, inputs, lambda found: {self._main: entities_of(found)})
+        return self._each(texts, inputs, lambda found: {name: entities_of(found.layer(name)) for name in found.layers})
+
+    def tag(self, sentences: Iterable[Any], scheme: str = "BIO", document: bool = False) -> list[list[str]]:
+        """One tag for each word of sentences that are already split: lists of words, or records as in a call.
+
+        With `document`, they are each other's context.
+        """
         output = WORD_LABELS if self.settings.scheme is WORD_LABELS else scheme_named(scheme)
-        given = (Sentence(_checked_words(words), document=0 if document else None) for words in sentences)
+        given = (split_sentence(one, number, 0 if document else None) for number, one in enumerate(sentences, 1))
         return [output.encode(found.spans, len(found.words)) for found in self.predict(given)]
+
+    def _each(self, texts: Any, inputs: Mapping[str, Any], result: Callable[[Sentence], Any]) -> Any:
+        if unknown := [name for name in inputs if name not in self.settings.needs]:
+            raise TaggerError(f"This model takes no {quote(unknown[0])}.")
+        texts = {"tokens": texts, **inputs} if inputs else texts
+        if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
+            return result(next(self.predict([given_sentence(texts, 1)])))
+        results = map(result, self.predict(map(given_sentence, texts, count(1))))
+        return results if isinstance(texts, Iterator) else list(results)
 
     def predict(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         """Each sentence with the model's spans and scores. One that came as text is cut by the model's splitter."""
@@ -73,7 +113,8 @@ class Pipeline:
     def emissions(self, sentences: Iterable[Sentence]) -> Iterator[NDArray[np.float32]]:
         """For each sentence, the network's scores (W, T) for its words as they are. Rules play no part."""
         for chunk in chunks(documents(sentences), _CHUNK_WORDS):
-            scores = self._emissions([[sentence.words for sentence in document] for document in chunk])
+            tokens = [list(map(self._backend.encoder.tokens, document)) for document in chunk]
+            scores = self._emissions(tokens)[:, self._states[self._main]]
             yield from np.split(scores, list(accumulate(len(one.words) for one in chain.from_iterable(chunk)))[:-1])
 
     def _split(self, sentence: Sentence) -> Sentence:
@@ -83,24 +124,28 @@ class Pipeline:
         return sentence._replace(words=[text[start:end] for start, end in offsets], offsets=offsets)
 
     def _predict_chunk(self, chunk: list[Document]) -> Iterator[Sentence]:
-        cut = [[(sentence, self._bounds(sentence)) for sentence in document] for document in chunk]
-        texts = [[one.words[start:end] for one, own in document for start, end in pairwise(own)] for document in cut]
+        tokens = self._backend.encoder.tokens
+        cut = [[(sentence, tokens(sentence), self._bounds(sentence)) for sentence in document] for document in chunk]
+        texts = [[words[start:end] for _, words, own in document for start, end in pairwise(own)] for document in cut]
         emissions, first = self._emissions(texts), 0
         for sentence in chain.from_iterable(chunk) if self._matcher else ():
             for span in sentence.spans:
-                self._decoder.reserve(emissions[first:], span)
+                self._decoder.reserve(emissions[first:, self._states[self._main]], span)
             first += len(sentence.words)
         # A passage's windows are merged before it is decoded, so a span may cross them.
-        decoded = iter(self._decoder(emissions, [len(passage) for text in texts for passage in text]))
-        for sentence, own in chain.from_iterable(cut):
-            spans, scores = next(decoded)
-            for offset in own[1:-1]:
-                more, their_scores = next(decoded)
-                spans += [Span(start + offset, end + offset, label) for start, end, label in more]
-                scores += their_scores
+        lengths = [len(passage) for text in texts for passage in text]
+        decoded = {
+            name: iter(decode(emissions[:, self._states[name]], lengths)) for name, decode in self._decoders.items()
+        }
+        for sentence, _, own in chain.from_iterable(cut):
+            spans, scores = _joined(decoded[self._main], own)
             if self._matcher and sentence.spans:
                 spans, scores = self._with_matches(sentence.spans, spans, scores)
-            yield sentence._replace(spans=spans, scores=scores, tags=None)
+            layers = {}
+            for name in decoded if len(decoded) > 1 else ():
+                found = (spans, scores) if name == self._main else _joined(decoded[name], own)
+                layers[name] = Layer(*found, labels_words=self.tasks[name].scheme is WORD_LABELS)
+            yield sentence._replace(spans=spans, scores=scores, tags=None, layers=layers)
 
     def _with_matches(
         self, matches: Sequence[Span], spans: list[Span], scores: list[float]
@@ -117,14 +162,14 @@ class Pipeline:
             return self.settings.splitter.passages(sentence.text, sentence.words, sentence.offsets)
         return [0, len(sentence.words)]
 
-    def _emissions(self, texts: Sequence[Sequence[Sequence[str]]]) -> NDArray[np.float32]:
+    def _emissions(self, texts: Sequence[Sequence[Sequence[Any]]]) -> NDArray[np.float32]:
         """The scores (W, T) of all the words, in order. With context, the passages of a text see each other."""
         encoder = self._backend.encoder
         windows = encoder.windows(texts if self.settings.context else [[one] for text in texts for one in text])
-        emissions = np.empty((sum(window.word_count for window in windows), len(self.settings.tags)), dtype=np.float32)
+        shape = sum(window.word_count for window in windows), len(self._backend.transitions.start)
+        emissions = np.empty(shape, dtype=np.float32)
         rows = encoder.rows(windows, self._backend.row_pieces)
-        # In some encoders, such as those with convolutions, padding changes the scores of the words beside it.
-        for numbers in plan_batches(list(map(row_length, rows)), self._backend.batch_pieces, padding=encoder.packs):
+        for numbers in plan_batches(list(map(row_length, rows)), self._backend.batch_pieces, padding=encoder.pads):
             batch = [rows[number] for number in numbers]
             words = [np.arange(window.word_count) + window.first_word for row in batch for window in row]
             emissions[np.concatenate(words)] = self._backend.emissions(batch)
@@ -133,14 +178,11 @@ class Pipeline:
         return emissions
 
 
-def _raw_sentence(text: Any) -> Sentence:
-    if not isinstance(text, str):
-        raise TaggerError(f"Expected a text, not {quote(text)}. For lists of words, use .tag().")
-    return Sentence((), text=text, from_text=True)
-
-
-def _checked_words(words: Any) -> list[str]:
-    listed: list[Any] = list(words) if isinstance(words, Iterable) and not isinstance(words, str | Mapping) else [None]
-    if not all(isinstance(word, str) for word in listed):
-        raise TaggerError(f'.tag() takes lists of words, such as [["Mira", "left"]], not {quote(words)}.')
-    return listed
+def _joined(decoded: Iterator[tuple[list[Span], list[float]]], bounds: list[int]) -> tuple[list[Span], list[float]]:
+    """The spans and scores of the next text, from those of its passages."""
+    spans, scores = next(decoded)
+    for offset in bounds[1:-1]:
+        more, their_scores = next(decoded)
+        spans += [Span(start + offset, end + offset, label) for start, end, label in more]
+        scores += their_scores
+    return spans, scores

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from hf_tagger.encoding.packing import Row, row_length
 from hf_tagger.errors import TaggerError
-from hf_tagger.inference.backend import INPUTS
+from hf_tagger.modeling.base import AnyTagger
 from hf_tagger.modeling.hardware import DTYPES, autocast, is_out_of_memory, is_tpu
-from hf_tagger.modeling.tagger import Tagger
 
 
 class _ReorderedLinear(torch.nn.Module):
@@ -32,11 +31,11 @@ class _ReorderedLinear(torch.nn.Module):
 class TorchBackend:
     row_pieces = 128
 
-    def __init__(self, tagger: Tagger, precision: str) -> None:
+    def __init__(self, tagger: AnyTagger, precision: str) -> None:
         self._tagger, self._precision = tagger, precision
         self._device = next(tagger.parameters()).device
-        self.settings, self.encoder = tagger.settings, tagger.encoder
-        self.transitions = tagger.decoder.transitions()
+        self.settings, self.encoder = tagger.decoding, tagger.encoder
+        self.transitions = tagger.transitions()
         # On a CPU, batches that outgrow the cache are slower.
         self.batch_pieces = 1024 if self._device.type == "cpu" else 16_384
 
@@ -44,8 +43,8 @@ class TorchBackend:
         """Do once to the weights what every call would repeat. The model can then no longer be trained."""
         on_x86 = self._device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
         # The families that we pack are also known not to read their layers' weights themselves.
-        reorders = on_x86 and torch.backends.mkldnn.is_available() and self._precision == "fp32" and self.encoder.packs
-        for parent in list(self._tagger.network.modules()):
+        reorders = on_x86 and torch.backends.mkldnn.is_available() and self._precision == "fp32" and self.encoder.pads
+        for parent in [] if self._tagger.pretrained is None else list(self._tagger.pretrained.modules()):
             for name, module in parent.named_children():
                 if reorders and type(module) is torch.nn.Linear:
                     setattr(parent, name, _ReorderedLinear(module.weight, module.bias))
@@ -56,7 +55,7 @@ class TorchBackend:
         """The scores (W, T) of the rows' words, in their order there. Rows that do not fit the memory go in halves."""
         batch = self.encoder.collate(rows, self._shape(rows))
         try:
-            inputs = {name: torch.from_numpy(batch[name]).to(self._device) for name in INPUTS}
+            inputs = {name: torch.from_numpy(batch[name]).to(self._device) for name in self.encoder.inputs}
             with torch.no_grad(), autocast(self._device, self._precision):
                 return self._tagger.emissions(**inputs).cpu().numpy()[batch["is_word"]]
         except RuntimeError as error:
@@ -70,6 +69,6 @@ class TorchBackend:
 
     def _shape(self, rows: Sequence[Row]) -> tuple[int, int] | None:
         """On a TPU, sizes are rounded up to powers of two, so that there are few shapes to compile."""
-        if not (is_tpu(self._device) and self.encoder.packs):
+        if not (is_tpu(self._device) and self.encoder.pads):
             return None
         return max(1 << (len(rows) - 1).bit_length(), 8), max(1 << (max(map(row_length, rows)) - 1).bit_length(), 128)

@@ -39,6 +39,11 @@ def has_autocast(device: torch.device) -> bool:
     return torch.compiler.is_compiling() or torch.amp.is_autocast_available(device.type)
 
 
+def compute_dtype(device: torch.device) -> torch.dtype:
+    is_mixed = has_autocast(device) and torch.is_autocast_enabled(device.type)
+    return torch.get_autocast_dtype(device.type) if is_mixed else torch.float32
+
+
 def autocast(device: torch.device, precision: str) -> AbstractContextManager[Any]:
     return nullcontext() if precision == "fp32" else torch.autocast(device.type, DTYPES[precision])
 

@@ -10,8 +10,9 @@ from hf_tagger.errors import TaggerError, first_line
 CONFIG = "config.json"
 OWN_VARIANT = "hf_tagger"
 """Goes into the name of weights that plain transformers would use wrongly, so that it does not find them."""
+OWN_WEIGHTS = f"model.{OWN_VARIANT}.safetensors"
 MODEL_FILES = (
-    *(CONFIG, "model.safetensors", f"model.{OWN_VARIANT}.safetensors", "model.onnx", "model.onnx.data"),
+    *(CONFIG, "model.safetensors", OWN_WEIGHTS, "model.onnx", "model.onnx.data", "features.json"),
     *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "vocab.txt"),
     *(
         "vocab.json",
@@ -83,5 +84,13 @@ def read_config(name: str) -> dict[str, Any]:
         ) from None
 
 
+def is_composed(config: dict[str, Any]) -> bool:
+    return bool(config["hf_tagger"].get("architecture"))
+
+
 def is_export(config: dict[str, Any]) -> bool:
     return "export" in config["hf_tagger"]
+
+
+def export_refused(name: str) -> TaggerError:
+    return TaggerError(f"{name} is an export, which can only tag. Use the model that it was made from.")

@@ -9,10 +9,14 @@ from torch import Tensor, nn
 from transformers import AutoModel
 from transformers.modeling_outputs import TokenClassifierOutput
 
-from hf_tagger.modeling.location import OWN_VARIANT, model_file, split_revision
+from hf_tagger.modeling.location import OWN_WEIGHTS, model_file, split_revision
 
 LOADING: dict[str, Any] = {"dtype": torch.float32, "trust_remote_code": False, "use_kernels": False}
 """Left alone, transformers may download compiled kernels for the device, and it fails on one that it has none for."""
+
+
+def head_of(network: nn.Module) -> nn.Linear:
+    return [module for module in network.modules() if isinstance(module, nn.Linear)][-1]
 
 
 class EncoderWithHead(nn.Module):
@@ -31,7 +35,7 @@ class EncoderWithHead(nn.Module):
             repo, revision = split_revision(name)
             return cls(AutoModel.from_pretrained(repo, revision=revision or "main", config=config, **LOADING))
         network = cls(AutoModel.from_config(config, dtype=torch.float32))
-        weights = safetensors.torch.load_file(model_file(name, f"model.{OWN_VARIANT}.safetensors"))
+        weights = safetensors.torch.load_file(model_file(name, OWN_WEIGHTS))
         if new_head:
             weights |= network.classifier.state_dict(prefix="classifier.")
         network.load_state_dict(weights)
@@ -44,5 +48,10 @@ class EncoderWithHead(nn.Module):
     def save_pretrained(self, folder: Path, variant: str) -> None:
         self.config.architectures = [type(self).__name__]
         self.config.save_pretrained(folder)
-        weights = {name: value.clone().contiguous() for name, value in self.state_dict().items()}
-        safetensors.torch.save_file(weights, folder / f"model.{variant}.safetensors", metadata={"format": "pt"})
+        save_weights(self, folder / f"model.{variant}.safetensors")
+
+
+def save_weights(module: nn.Module, file: Path) -> None:
+    """Copies, because safetensors refuses the tied weights that some encoders have."""
+    weights = {name: value.clone().contiguous() for name, value in module.state_dict().items()}
+    safetensors.torch.save_file(weights, file, metadata={"format": "pt"})

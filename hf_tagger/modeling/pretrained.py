@@ -8,15 +8,17 @@ from tokenizers.pre_tokenizers import ByteLevel
 from transformers import (
     MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING,
     AutoConfig,
+    AutoModel,
     AutoModelForTokenClassification,
     AutoTokenizer,
 )
+from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
 from hf_tagger.encoding.pieces import Vocabulary
 from hf_tagger.errors import TaggerError, first_line
 from hf_tagger.log import log
-from hf_tagger.modeling.location import is_export, read_config, split_revision
+from hf_tagger.modeling.location import export_refused, is_export, read_config, split_revision
 from hf_tagger.modeling.plain_head import LOADING, EncoderWithHead
 
 
@@ -51,7 +53,7 @@ def _source(name: str) -> dict[str, Any]:
 
 def load_config(name: str) -> Any:
     if is_export(plain := read_config(name)):
-        raise TaggerError(f"{name} is an export, which can only tag. Use the model that it was made from.")
+        raise export_refused(name)
     with _loading(name):
         config = AutoConfig.from_pretrained(**_source(name), trust_remote_code=False)
     if hasattr(config, "hf_tagger") and not plain["hf_tagger"]:
@@ -98,6 +100,14 @@ def load_network(name: str, config: Any, new_head: bool) -> Any:
             f"{name} is an encoder with no tagging head. Fine-tune it first: hf-tagger train --model {name}"
         )
     return network
+
+
+def untrained_encoder(config: Any) -> Any:
+    """Shaped like the `base_model` of `load_network`, for weights that are loaded next."""
+    with no_init_weights():
+        if type(config) not in MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING:
+            return EncoderWithHead(AutoModel.from_config(config, dtype=LOADING["dtype"])).base_model
+        return AutoModelForTokenClassification.from_config(config, dtype=LOADING["dtype"]).base_model
 
 
 def vocabulary_of(tokenizer: Any) -> Vocabulary:

@@ -1,8 +1,8 @@
 """What a tagger needs besides its network, and how that is saved in `config.json`."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any, TypedDict
 
@@ -13,6 +13,7 @@ from hf_tagger.encoding.encoder import Pooling
 from hf_tagger.errors import TaggerError
 
 FORMAT_VERSION = 1
+_BY_TASK = ("tags", "scheme", "decoder", "decoder_options", "column", "unscored")
 _LEFTOVER = re.compile(r"\[\w+\]|<\S+>|X|PAD|-100")
 
 
@@ -39,6 +40,24 @@ class Settings:
     column: str | None = None
     """The column that the labels were learned from, which is where CoNLL-U output puts them."""
     rules: Sequence[Rule] = ()
+    decoder_options: Mapping[str, Any] = field(default_factory=dict)
+    unscored: Sequence[str] = ()
+    """Labels that are learned and given, but count in no score."""
+    architecture: Mapping[str, Any] | None = None
+    """The `Architecture` of a composed tagger."""
+    needs: Sequence[str] = ()
+    """The names of what a sentence must bring besides its words."""
+    layers: Mapping[str, "Settings"] = field(default_factory=dict)
+    """By task, if there are several. Only the fields in `_BY_TASK` count there, and ours are the first task's."""
+
+    def by_layer(self) -> dict[str, "Settings"]:
+        """Each task's settings as if it were the only one. Saved rules are the first task's."""
+        return {
+            name: replace(
+                self, layers={}, rules=() if later else self.rules, **{key: getattr(own, key) for key in _BY_TASK}
+            )
+            for later, (name, own) in enumerate(self.layers.items())
+        } or {"": self}
 
     @property
     def suits_transformers(self) -> bool:
@@ -58,6 +77,11 @@ class Settings:
             "column": self.column,
             "constrained": self.constrained,
             "rules": list(self.rules),
+            "decoder_options": dict(self.decoder_options),
+            "unscored": list(self.unscored),
+            "architecture": self.architecture,
+            "needs": list(self.needs),
+            "layers": [{"name": name, "tags": list(own.tags), **own.to_json()} for name, own in self.layers.items()],
         }
 
     @classmethod
@@ -78,6 +102,8 @@ class Settings:
             column=saved["column"],
             constrained=saved["constrained"],
             rules=tuple(saved["rules"]),
+            layers={own["name"]: cls.from_json(own, own["tags"]) for own in saved.get("layers", ())},
+            **{key: saved[key] for key in ("decoder_options", "unscored", "architecture", "needs") if key in saved},
         )
 
     @classmethod

@@ -1,23 +1,19 @@
 """Where training starts: a pretrained encoder, and whatever it already knows as a tagger."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from hf_tagger.corpus.schemes import WORD_LABELS, Scheme
-from hf_tagger.decoding.chain import ILLEGAL
-from hf_tagger.decoding.decoder import Transitions
 from hf_tagger.errors import TaggerError
-from hf_tagger.modeling.decoders.crf_decoder import CrfDecoder
+from hf_tagger.modeling.base import Head
 from hf_tagger.modeling.folder import load_tagger
 from hf_tagger.modeling.location import read_config
+from hf_tagger.modeling.plain_head import head_of
 from hf_tagger.modeling.pretrained import load_config, load_network, load_tokenizer
-from hf_tagger.modeling.settings import Settings
-from hf_tagger.modeling.tagger import Tagger
 
 _ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
 _NEAREST_PREFIXES = {"B": "BI", "I": "IM", "M": "MI", "E": "ELI", "L": "LEI", "S": "SUBI", "U": "USBI"}
@@ -46,56 +42,40 @@ def new_network(name: str, tags: Sequence[str], layers: float | None = None, eag
     return network, load_tokenizer(name, marks_first_word=True)
 
 
-def head_of(network: nn.Module) -> nn.Linear:
-    return [module for module in network.modules() if isinstance(module, nn.Linear)][-1]
+@torch.no_grad()
+def pass_on(earlier: Head, head: Head) -> None:
+    """Tags are matched by name. In another scheme, each takes after the tag of its label that is most like it."""
+    if not (earlier.decoder.reads_scores and head.decoder.reads_scores):
+        if (earlier.settings.tags, repr(earlier.decoder)) == (head.settings.tags, repr(head.decoder)):
+            head.linear.load_state_dict(earlier.linear.state_dict())
+            head.decoder.load_state_dict(earlier.decoder.state_dict())
+        return
+    pairs = [(index, _nearest(earlier, tag)) for index, tag in enumerate(head.settings.tags)]
+    new, old = np.array([pair for pair in pairs if pair[1] is not None], dtype=np.int64).reshape(-1, 2).T
+    known = earlier.linear.state_dict()
+    for key, weight in head.linear.named_parameters() if head.linear.in_features == earlier.linear.in_features else ():
+        weight[new] = known[key][old] if key in known else 0
+    head.decoder.take_after(earlier.decoder, new, old)
 
 
-@dataclass(frozen=True)
-class Knowledge:
-    """What a tagger has learned of each tag, besides its encoder."""
-
-    settings: Settings
-    transitions: Transitions
-    head: dict[str, Tensor]
-
-    @property
-    def labels(self) -> set[str]:
-        return set(filter(None, map(self.settings.scheme.label_of, self.settings.tags)))
-
-    @torch.no_grad()
-    def pass_to(self, tagger: Tagger) -> None:
-        """Tags are matched by name. In another scheme, each takes after the tag of its label that is most like it."""
-        pairs = [pair for pair in enumerate(map(self._nearest, tagger.settings.tags)) if pair[1] is not None]
-        new, old = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
-        for key, weight in head_of(tagger.network).named_parameters():
-            weight[new] = self.head[key][old] if key in self.head else 0
-        take_transitions(tagger, self.transitions, new, old)
-
-    def _nearest(self, tag: str) -> int | None:
-        tags, prefixes = list(self.settings.tags), "" if self.settings.scheme is WORD_LABELS else tag[0]
-        names = (tag, *(prefix + tag[1:] for prefix in _NEAREST_PREFIXES.get(prefixes, "")))
-        # Of several outputs that are read as O, the real one is the most likely.
-        found = next(([i for i, old in enumerate(tags) if old == name] for name in names if name in tags), [])
-        return max(found, key=lambda index: float(self.head.get("bias", np.zeros(len(tags)))[index]), default=None)
+def labels_of(head: Head) -> set[str]:
+    return set(filter(None, map(head.settings.scheme.label_of, head.settings.tags)))
 
 
-def knowledge_of(name: str, scheme: Scheme) -> Knowledge | None:
+def _nearest(earlier: Head, tag: str) -> int | None:
+    tags, prefixes = list(earlier.settings.tags), "" if earlier.settings.scheme is WORD_LABELS else tag[0]
+    names = (tag, *(prefix + tag[1:] for prefix in _NEAREST_PREFIXES.get(prefixes, "")))
+    # Of several outputs that are read as O, the real one is the most likely.
+    found = next(([i for i, old in enumerate(tags) if old == name] for name in names if name in tags), [])
+    bias = earlier.linear.bias
+    return max(found, key=lambda index: 0 if bias is None else float(bias[index]), default=None)
+
+
+def known_head(name: str, scheme: Scheme) -> Head | None:
     """None if the model is a bare encoder, has no names for its labels, or labels spans where these are words."""
     config = read_config(name)
     is_classifier = any(kind.endswith("ForTokenClassification") for kind in config.get("architectures") or ())
     if not (config["hf_tagger"] or is_classifier) or (config.get("id2label") or {}).get("0", "LABEL_0") == "LABEL_0":
         return None
-    earlier = load_tagger(name)
-    if earlier.settings.scheme.task != scheme.task:
-        return None
-    return Knowledge(earlier.settings, earlier.decoder.transitions(), head_of(earlier.network).state_dict())
-
-
-@torch.no_grad()
-def take_transitions(tagger: Tagger, transitions: Transitions, new: Any, old: Any) -> None:
-    """The tags `new` get the scores that the tags `old` have there. The tagger keeps its own constraints."""
-    if isinstance(tagger.decoder, CrfDecoder):
-        crf = tagger.decoder.crf
-        start, between, end = (torch.from_numpy(np.where(part > ILLEGAL, part, 0)).float() for part in transitions)
-        crf.start_transitions[new], crf.end_transitions[new] = start[old], end[old]
-        crf.transitions[np.ix_(new, new)] = between[np.ix_(old, old)]
+    head = load_tagger(name).heads[""]
+    return head if head.settings.scheme.task == scheme.task else None

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 import yaml
 
+from hf_tagger.corpus.inputs import PREDICATE
 from hf_tagger.corpus.schemes import WORD_LABELS
 from hf_tagger.errors import TaggerError
 from hf_tagger.modeling.location import is_export, read_config
@@ -90,7 +91,10 @@ def _card(folder: Path) -> str:
             title=_UNNAMED,
             base=base,
             settings=settings,
-            labels=sorted(set(filter(None, map(settings.scheme.label_of, settings.tags)))),
+            labels=sorted(
+                {own.scheme.label_of(tag) or "" for own in settings.by_layer().values() for tag in own.tags} - {""}
+            ),
+            example=_example(settings),
             marks_spans=settings.scheme is not WORD_LABELS,
             export=config["hf_tagger"].get("export"),
             strategy=strategy,
@@ -107,6 +111,14 @@ def _card(folder: Path) -> str:
         raise
     except (KeyError, TypeError, ValueError, AttributeError, jinja2.UndefinedError) as error:
         raise TaggerError(f"{folder}: config.json or metrics.json is damaged, so no card can be made.") from error
+
+
+def _example(settings: Settings) -> str:
+    """The arguments of a call. A name that is the user's text stays inside a string."""
+    if not settings.needs:
+        return '"Mira left Oslo."'
+    inputs = {name: 1 if name == PREDICATE else ["?"] * 3 for name in settings.needs}
+    return json.dumps({"tokens": ["Mira", "left", "Oslo"], **inputs})
 
 
 def _strategy(folder: Path, settings: Settings) -> str:

@@ -13,7 +13,8 @@ _HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*(/[A-Za-z0-9][\w.-]*)?(:[\w.-]+)?(@[\w.
 _NAMES = ("train", "dev", "test", "unlabelled", "model", "teacher")
 _PLAIN = (
     *("format", "column", "word_column", "scheme", "task", "labels", "encoding", "repair"),
-    *("decoder", "pooling", "model_scheme", "schedule", "class_weights", "precision"),
+    *("decoder", "pooling", "model_scheme", "schedule", "class_weights", "precision", "unscored"),
+    *("type", "view", "name", "dilations", "prefixes", "suffixes"),
     *("optim", "lr_scheduler_type", "metric_for_best_model", "torch_compile_mode"),
 )
 
@@ -42,13 +43,17 @@ def public_recipe(folder: Path) -> dict[str, Any]:
 def _public(settings: Mapping[str, Any]) -> dict[str, Any]:
     kept: dict[str, Any] = {}
     for key, value in settings.items():
-        if key == "trainer":
-            kept[key] = _public(value)
+        if key in ("trainer", "context_layer", "decoder_options"):
+            kept[key] = value and _public(value)
+        elif key == "embedders":
+            kept[key] = value and list(map(_public, value))
+        elif key == "tasks":
+            kept[key] = {name: _public(own) for name, own in value.items()}
         elif key in _NAMES:
             kept[key] = public_name(value)
         elif key in _PLAIN or key.endswith("_strategy") or isinstance(value, int | float):
             kept[key] = value
-    return {key: value for key, value in kept.items() if value not in (None, {})}
+    return {key: value for key, value in kept.items() if value not in (None, {}, [], "")}
 
 
 def without_paths(config: Mapping[str, Any]) -> dict[str, Any]:

@@ -35,7 +35,11 @@ class Examples:
             self.per_batch = max(round(pieces / encoder.window), processes)
             self.pieces = self.per_batch * encoder.window
         else:
-            self._items = list(plan_batches(rows.lengths.tolist(), pieces // processes))
+            # Rows that are equally long are mixed, or a batch would be one passage of the corpus.
+            order = np.random.default_rng(0).permutation(len(rows.lengths))
+            self._items = [
+                order[own].tolist() for own in plan_batches(rows.lengths[order].tolist(), pieces // processes)
+            ]
             self.per_batch, self.pieces = processes, pieces
 
     def __len__(self) -> int:

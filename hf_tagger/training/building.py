@@ -1,6 +1,6 @@
 """A new tagger, ready to be trained."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from hf_tagger.corpus.schemes import WORD_LABELS, scheme_named
+from hf_tagger.corpus.schemes import WORD_LABELS, Scheme, scheme_named
 from hf_tagger.corpus.sentence import Sentence, without_overlaps
 from hf_tagger.corpus.splitting.learning import learn_splitter
 from hf_tagger.encoding.encoder import UNLABELLED
@@ -16,59 +16,117 @@ from hf_tagger.encoding.pieces import PieceEncoder
 from hf_tagger.errors import TaggerError, quote
 from hf_tagger.inference.loading import given_rules
 from hf_tagger.log import log
+from hf_tagger.modeling.base import AnyTagger, Head
+from hf_tagger.modeling.decoders.crf_decoder import CrfDecoder
 from hf_tagger.modeling.families import longest_input
 from hf_tagger.modeling.pretrained import vocabulary_of
 from hf_tagger.modeling.settings import Rule, Settings
-from hf_tagger.modeling.starting import Knowledge, head_of, knowledge_of, new_network, take_transitions
+from hf_tagger.modeling.starting import known_head, labels_of, new_network, pass_on
 from hf_tagger.modeling.tagger import Tagger
+from hf_tagger.training import composing, slots
 from hf_tagger.training.data import Data
 from hf_tagger.training.defaults import default_window
 from hf_tagger.training.freezing import freeze_lower_layers
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.teacher import Teacher
 
+_WINDOW_OF_WORDS = 512
 
-def new_tagger(name: str, recipe: Recipe, data: Data, teacher: Teacher | None, eager: bool) -> Tagger:
-    rules = given_rules(recipe.rules)
-    scheme = WORD_LABELS if data.sample.scheme is WORD_LABELS else scheme_named(recipe.model_scheme)
-    known = knowledge_of(name, scheme)
-    if teacher:  # The student's outputs are the teacher's, one for one.
-        settings = replace(teacher.settings, rules=_joined(rules, teacher.settings.rules))
-    else:
-        tags = scheme.tag_set(_labels(name, data, known))
-        settings = Settings(
-            tags, scheme, 0, recipe.decoder, rules=_joined(rules, known.settings.rules if known else ())
-        )
-    network, tokenizer = new_network(name, settings.tags, recipe.layers, eager)
-    _freeze(name, network, tokenizer, recipe)
 
-    limit = longest_input(network)
-    if recipe.window and recipe.window > limit:
-        raise TaggerError(f"window is {recipe.window}, but {name} takes at most {limit} pieces.")
-    sample = [sentence.words for sentence in data.sample[:: len(data.sample) // 5000 + 1]]
-    lengths = [sum(map(len, words)) + 2 for words in PieceEncoder(vocabulary_of(tokenizer), limit)(sample)]
-    context = data.train.has_documents if recipe.context is None else recipe.context
+def new_tagger(name: str | None, recipe: Recipe, data: Data, teacher: Teacher | None, eager: bool) -> AnyTagger:
+    """`name` is the encoder or the tagger to start from, if there is one."""
+    earlier, recipes, tasks = composing.earlier_tagger(name, recipe), recipe.by_task(), data.by_task()
+    known: dict[str, Head | None] = {}
+    layers: dict[str, Settings] = {}
+    for task, own in recipes.items():
+        scheme = WORD_LABELS if tasks[task].sample.scheme is WORD_LABELS else scheme_named(recipe.model_scheme)
+        known[task] = _known(name, earlier, scheme, tasks[task].labels, is_alone=not task)
+        layers[task] = _task_settings(name, own, tasks[task], scheme, known[task], teacher)
+    first, start = next(iter(layers.values())), next(iter(known.values()))
+    saved = teacher.settings.rules if teacher else start.settings.rules if start else ()
+    settings = replace(first, rules=_joined(given_rules(recipe.rules), saved), layers=layers if recipe.tasks else {})
+    architecture = earlier.settings.architecture if earlier else composing.architecture_of(recipe, layers.values())
+
+    network, tokenizer = (earlier.pretrained, earlier.tokenizer) if earlier else (None, None)
+    if name and not earlier:
+        network, tokenizer = new_network(name, settings.tags, recipe.layers, eager)
+    if network is not None:
+        _freeze(str(name), network, tokenizer, recipe)
+    context = (data.train.has_documents and not architecture) if recipe.context is None else recipe.context
     # A name is often explained some sentences away. A part of speech is not.
+    is_wide = context and settings.scheme is not WORD_LABELS
     settings = replace(
         settings,
-        window=recipe.window or default_window(lengths, limit, is_wide=context and scheme is not WORD_LABELS),
+        window=_window(str(name), network, tokenizer, recipe.window, data.sample, is_wide),
         pooling=recipe.pooling,
         context=context,
         splitter=learn_splitter(data.sample),
-        column=data.sample.column,
+        architecture=architecture,
     )
-    tagger = Tagger(network, tokenizer, settings)
-    _start_from_frequencies(tagger, data.sample)
-    if known:
-        known.pass_to(tagger)
-    if teacher:
-        take_transitions(tagger, teacher.transitions, *[np.arange(len(settings.tags))] * 2)
-        tagger.decoder.requires_grad_(False)
-    if recipe.class_weights:
-        tagger.decoder.tag_weights = torch.tensor(
-            [recipe.class_weights.get(scheme.label_of(tag) or tag, 1.0) for tag in settings.tags]
-        )
+    if architecture:
+        tagger: AnyTagger = composing.compose(settings, network, tokenizer, data, earlier)
+    else:
+        tagger = Tagger(network, tokenizer, settings)
+    for task, head in tagger.heads.items():
+        _start(head, tasks[task].sample, known[task], teacher, recipes[task].class_weights)
     return tagger
+
+
+def _known(
+    name: str | None, earlier: AnyTagger | None, scheme: Scheme, labels: list[str], is_alone: bool
+) -> Head | None:
+    """The head that a task starts from: of those for its kind of labels, the one that has most of them."""
+    heads = list(earlier.heads.values()) if earlier else [known_head(name, scheme)] if name else []
+    fitting = [head for head in heads if head and head.settings.scheme.task == scheme.task]
+    best = max(fitting, key=lambda head: len(labels_of(head).intersection(labels)), default=None)
+    return best if best and ((is_alone and len(heads) == 1) or labels_of(best).intersection(labels)) else None
+
+
+def _task_settings(
+    name: str | None, recipe: Recipe, data: Data, scheme: Scheme, known: Head | None, teacher: Teacher | None
+) -> Settings:
+    if teacher:  # The student's outputs are the teacher's, one for one.
+        theirs = teacher.settings
+        settings = replace(theirs, needs=(), unscored=recipe.unscored or theirs.unscored, column=data.sample.column)
+        if not recipe.embedders:
+            return settings
+    else:
+        tags = scheme.tag_set(_labels(str(name), data, known))
+        settings = Settings(tags, scheme, 0, column=data.sample.column, unscored=recipe.unscored)
+    options = slots.decoder_options(recipe.decoder, recipe.decoder_options)
+    return replace(settings, decoder=recipe.decoder, decoder_options=options)
+
+
+def _window(
+    name: str, network: Any, tokenizer: Any, asked: int | None, sample: Sequence[Sentence], is_wide: bool
+) -> int:
+    if network is None:
+        return asked or _WINDOW_OF_WORDS
+    limit = longest_input(network)
+    if asked and asked > limit:
+        raise TaggerError(f"window is {asked}, but {name} takes at most {limit} pieces.")
+    words = [sentence.words for sentence in sample[:: len(sample) // 5000 + 1]]
+    lengths = [sum(map(len, own)) + 2 for own in PieceEncoder(vocabulary_of(tokenizer), limit)(words)]
+    return asked or default_window(lengths, limit, is_wide)
+
+
+def _start(
+    head: Head, sample: Iterable[Sentence], known: Head | None, teacher: Teacher | None, weights: Mapping[str, float]
+) -> None:
+    settings, _, decoder = head
+    if decoder.reads_scores:
+        _start_from_frequencies(head, sample)
+    elif weights:
+        raise TaggerError(f"class_weights have no meaning for the {settings.decoder} decoder.")
+    if known:
+        pass_on(known, head)
+    if teacher and isinstance(decoder, CrfDecoder) and teacher.settings.decoder == "crf":
+        decoder.take_transitions(teacher.transitions, *[np.arange(len(settings.tags))] * 2)
+        decoder.requires_grad_(False)
+    if weights:
+        decoder.tag_weights = torch.tensor(
+            [weights.get(settings.scheme.label_of(tag) or tag, 1.0) for tag in settings.tags]
+        )
 
 
 def tag_ids(settings: Settings, sentences: Iterable[Sentence]) -> Iterator[list[int]]:
@@ -85,16 +143,15 @@ def _joined(given: list[Rule], saved: Sequence[Rule]) -> list[Rule]:
     return [*given, *(rule for rule in saved if rule not in given)]
 
 
-def _labels(name: str, data: Data, known: Knowledge | None) -> set[str]:
+def _labels(name: str, data: Data, known: Head | None) -> set[str]:
     given = set(data.labels)
     if known is None:
         return given
-    log.info(
-        f"{name} is a tagger. Its {len(known.labels)} labels keep their weights; {len(given - known.labels)} are new."
-    )
-    if absent := sorted(known.labels - given):
+    old = labels_of(known)
+    log.info(f"{name} is a tagger. Its {len(old)} labels keep their weights; {len(given - old)} are new.")
+    if absent := sorted(old - given):
         log.warning(f"Note: the data never has {', '.join(map(quote, absent[:10]))}, which the model will unlearn.")
-    return given | known.labels
+    return given | old
 
 
 def _freeze(name: str, network: Any, tokenizer: Any, recipe: Recipe) -> None:
@@ -110,10 +167,9 @@ def _freeze(name: str, network: Any, tokenizer: Any, recipe: Recipe) -> None:
 
 
 @torch.no_grad()
-def _start_from_frequencies(tagger: Tagger, sample: Iterable[Sentence]) -> None:
+def _start_from_frequencies(head: Head, sample: Iterable[Sentence]) -> None:
     """The first steps are then not spent on learning that O is common."""
-    head = head_of(tagger.network)
-    found = [tag for tags in tag_ids(tagger.settings, sample) for tag in tags if tag != UNLABELLED]
-    counts = np.bincount(np.array(found, dtype=np.int64), minlength=head.out_features)
-    if head.bias is not None:
-        head.bias.copy_(torch.from_numpy(np.log((counts + 1) / (counts + 1).sum())))
+    found = [tag for tags in tag_ids(head.settings, sample) for tag in tags if tag != UNLABELLED]
+    counts = np.bincount(np.array(found, dtype=np.int64), minlength=head.linear.out_features)
+    if head.linear.bias is not None:
+        head.linear.bias.copy_(torch.from_numpy(np.log((counts + 1) / (counts + 1).sum())))

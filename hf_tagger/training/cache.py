@@ -11,13 +11,18 @@ import datasets
 from datasets.fingerprint import Hasher
 
 from hf_tagger import encoding
+from hf_tagger.corpus import inputs as inputs_module
 from hf_tagger.corpus import schemes
 from hf_tagger.errors import TaggerError, first_line
 
 
 def cache_file(maker: str, suffix: str, *inputs: object) -> Path:
     """Its name also follows from the source that decides its content, so that another version's is never reused."""
-    files = [*sorted(Path(encoding.__file__).parent.glob("*.py")), Path(schemes.__file__), Path(maker)]
+    files = [
+        *sorted(Path(encoding.__file__).parent.glob("*.py")),
+        *(Path(str(part.__file__)) for part in (schemes, inputs_module)),
+        Path(maker),
+    ]
     key = Hasher.hash(([file.read_bytes() for file in files], *inputs))
     return Path(datasets.config.HF_DATASETS_CACHE, "hf_tagger", key + suffix)
 

@@ -10,14 +10,14 @@ import torch
 from torch import Tensor, nn
 from transformers import TrainingArguments
 
-from hf_tagger.modeling.tagger import Tagger
+from hf_tagger.modeling.base import AnyTagger
 
 _POOL = 1 << 23
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 @contextmanager
-def tuned_for_cpu(tagger: Tagger, args: TrainingArguments) -> Iterator[None]:
+def tuned_for_cpu(tagger: AnyTagger, args: TrainingArguments) -> Iterator[None]:
     with ExitStack() as stack:
         if args.device.type == "cpu":
             stack.enter_context(_memory_kept())

@@ -1,8 +1,9 @@
 """Reading and checking a run's data, all before the encoder is loaded."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import chain, compress
 
 import numpy as np
@@ -11,15 +12,16 @@ from numpy.typing import NDArray
 from hf_tagger.corpus.chunks import documents
 from hf_tagger.corpus.corpus import Corpus, load_corpus
 from hf_tagger.corpus.notes import Notes
-from hf_tagger.corpus.options import ReadOptions
+from hf_tagger.corpus.options import SPLITS, ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
 from hf_tagger.corpus.schemes import WORD_LABELS
-from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.corpus.sentence import Layer, Sentence
 from hf_tagger.corpus.sources import choose_split, find_splits
 from hf_tagger.corpus.tags import OUTSIDE
 from hf_tagger.errors import TaggerError, quote, suggest
 from hf_tagger.inference.evaluation import warn_of_unknown_labels
 from hf_tagger.log import log
+from hf_tagger.modeling.location import read_config
 from hf_tagger.scoring.scores import span_texts
 from hf_tagger.training.hold_out import held_out
 from hf_tagger.training.recipe import Recipe
@@ -73,16 +75,58 @@ class Data:
     """For each split, a value that changes with any word or label."""
     splits_from_train: list[str]
     """Those that the folder or data set of the training data supplied."""
+    tasks: Mapping[str, "Data"] = field(default_factory=dict)
+    """By name, if there are several. Then `train` has all their sentences, with their spans as `layers`."""
+
+    def by_task(self) -> Mapping[str, "Data"]:
+        return self.tasks or {"": self}
+
+
+def keeps_inputs(recipe: Recipe) -> bool:
+    """Whether a model of this run may read more of a sentence than its words."""
+    with suppress(TaggerError):  # A model that cannot be found is reported when it is loaded.
+        return bool(recipe.embedders) or any(
+            read_config(name)["hf_tagger"].get("needs") for name in (recipe.model, recipe.teacher) if name
+        )
+    return False
 
 
 def load_data(recipe: Recipe) -> Data:
+    if not recipe.tasks:
+        return _load_task(recipe)
+    if recipe.teacher or recipe.class_weights:
+        raise TaggerError("With several tasks there can be no teacher, and class_weights are each task's own.")
+    tasks = {name: _load_task(own) for name, own in recipe.by_task().items()}
+    spool = Spool(_layered({name: data.train for name, data in tasks.items()}), whole=True)
+    first = next(iter(tasks.values()))
+    digests = {name: " ".join(data.digests[name] or "" for data in tasks.values()).strip() or None for name in SPLITS}
+    sample = replace(first.sample, sentences=[one for data in tasks.values() for one in data.sample])
+    labels = [label for data in tasks.values() for label in data.labels]
+    train = TrainingSet(spool, np.ones(len(spool.sizes), dtype=bool))
+    return replace(first, train=train, sample=sample, labels=labels, digests=digests, tasks=tasks)
+
+
+def _layered(tasks: Mapping[str, TrainingSet]) -> Iterator[Sentence]:
+    """Tasks that label the same sentences share them, so that each is encoded once."""
+    groups: dict[object, list[str]] = {}
+    for name, train in tasks.items():
+        groups.setdefault((train.spool.checksums.tobytes(), train.kept.tobytes()), []).append(name)
+    for group, names in enumerate(groups.values()):
+        for same in zip(*(tasks[name] for name in names), strict=True):
+            layers = {name: Layer(one.spans) for name, one in zip(names, same, strict=True)}
+            document = None if same[0].document is None else same[0].document * len(groups) + group
+            yield same[0]._replace(layers=layers, document=document)
+
+
+def _load_task(recipe: Recipe) -> Data:
     if recipe.train is None:
         raise TaggerError("There is no training data. Give it with --train, or try: hf-tagger train quickstart")
     if recipe.unlabelled is not None and recipe.teacher is None:
         raise TaggerError("Unlabelled text needs a teacher to label it. Use distill.")
     options = recipe.read_options()
     splits = {} if isinstance(recipe.train, Corpus) else find_splits(recipe.train)
-    spool, about = _spool(choose_split(splits, None, "train") if splits else recipe.train, options)
+    whole = keeps_inputs(recipe)
+    spool, about = _spool(choose_split(splits, None, "train") if splits else recipe.train, options, whole)
     labels = sorted(spool.labels)
     _check_labels(labels, about.name, recipe)
 
@@ -109,18 +153,20 @@ def load_data(recipe: Recipe) -> Data:
     train = TrainingSet(spool, ~held)
     sample, seen = _survey(train, {text for corpus in others.values() for text in span_texts(corpus)})
     digests: dict[str, str | None] = {"train": spool.digest, "dev": None, "test": None}
-    digests |= {name: hashlib.sha256(content_of(documents(corpus))).hexdigest() for name, corpus in others.items()}
+    digests |= {
+        name: hashlib.sha256(content_of(documents(corpus), whole)).hexdigest() for name, corpus in others.items()
+    }
     return Data(
         train, replace(about, sentences=sample), others["dev"], others.get("test"), labels, seen, digests, supplied
     )
 
 
-def _spool(source: object, options: ReadOptions) -> tuple[Spool, Corpus]:
+def _spool(source: object, options: ReadOptions, whole: bool) -> tuple[Spool, Corpus]:
     """The sentences, and a corpus without them that says what was worked out about their source."""
     if isinstance(source, Corpus):
-        return Spool(source), replace(source, sentences=())
+        return Spool(source, whole), replace(source, sentences=())
     reader = CorpusReader(source, options)
-    spool = Spool(reader)
+    spool = Spool(reader, whole)
     reader.report()
     return spool, Corpus((), reader.name, reader.scheme, reader.reading.column)
 

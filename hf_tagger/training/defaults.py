@@ -34,6 +34,8 @@ def default_encoder(sentences: Sequence[Sentence]) -> str:
 
 def default_learning_rate(config: Any, with_lora: bool) -> float:
     """Larger encoders need smaller steps: 6e-5 at base size, 2.4e-4 for MiniLM-L6. Adapters need larger ones."""
+    if config is None:
+        return 4e-3
     size = getattr(config, "num_hidden_layers", 12) * getattr(config, "hidden_size", 768)
     return float(f"{min(0.555 / size * (10 if with_lora else 1), 1e-3):.1e}")
 
@@ -49,8 +51,10 @@ def default_batch_pieces(pieces: int) -> int:
     return 256 if pieces < 30_000 else 512 if pieces < 1_000_000 else 2048
 
 
-def default_epochs(pieces: int, batch_pieces: int, schedule: str) -> float:
+def default_epochs(pieces: int, batch_pieces: int, schedule: str, is_pretrained: bool) -> float:
     """Fewer as a corpus grows large, and more where there would be too few steps to learn from."""
     usual = 5 if pieces < 500_000 else 3 if pieces < 5_000_000 else 2
+    if not is_pretrained:
+        return min(max(usual * (1 if schedule == "short" else 4), round(1000 * batch_pieces / pieces)), 100)
     least, steps = (1.25, 150) if schedule == "short" else (usual, 400)
     return min(max(least, round(steps * batch_pieces / pieces)), 20)

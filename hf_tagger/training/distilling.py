@@ -11,7 +11,7 @@ from hf_tagger.corpus.files import open_text_output
 from hf_tagger.errors import TaggerError
 from hf_tagger.inference.evaluation import tag_and_pair
 from hf_tagger.inference.loading import pipeline
-from hf_tagger.modeling.location import is_export, model_name, read_config
+from hf_tagger.modeling.location import is_composed, is_export, model_name, read_config
 from hf_tagger.scoring.scores import leading_measure, score_pairs
 from hf_tagger.scoring.tables import percent, table
 from hf_tagger.training import defaults
@@ -19,6 +19,7 @@ from hf_tagger.training.data import load_data
 from hf_tagger.training.processes import is_first_process
 from hf_tagger.training.recipe import load_recipe
 from hf_tagger.training.run import run_recipe
+from hf_tagger.training.shipped import shipped_recipes
 
 
 def distill(
@@ -33,20 +34,23 @@ def distill(
 ) -> dict[str, Any]:
     """Train a student on the marginals of the teacher `model`, and return the contents of its `metrics.json`.
 
-    The student is "half" (the teacher's lower layers), "small" or any encoder. The settings are a recipe's keys.
+    The student is "half" (the teacher's lower layers), "small", a recipe or any encoder. The settings are a
+    recipe's keys.
     """
     teacher, folder = model_name(model), Path(output).expanduser()
     config = read_config(teacher)
     if Path(teacher).exists() and folder.exists() and folder.samefile(teacher):
         raise TaggerError(f"{folder} is the teacher, and would be lost. Choose another --output.")
-    if student == "half" and is_export(config):
-        raise TaggerError(f"{teacher} is an export, whose layers cannot be trained. Choose another --student.")
+    if student == "half" and (is_export(config) or is_composed(config)):
+        kind = "an export, whose layers cannot be trained" if is_export(config) else "composed, and cannot be halved"
+        raise TaggerError(f"{teacher} is {kind}. Choose another --student.")
     if fixed := sorted({"model", "teacher", "decoder", "model_scheme"} & set(settings)):
         raise TaggerError(f"{fixed[0]} cannot be set in distilling, as it follows from the teacher and --student.")
-    own: dict[str, Any] = {"model": student}
+    is_recipe = student in shipped_recipes() or Path(student).suffix in (".yaml", ".yml")
+    own: dict[str, Any] = {} if is_recipe else {"model": student}
     if student == "half":
         own = {"model": teacher, "layers": 0.5, "pooling": config["hf_tagger"].get("pooling", "first")}
-    recipe = load_recipe(None, {**own, **settings, "teacher": teacher, "output": output})
+    recipe = load_recipe(student if is_recipe else None, {**own, **settings, "teacher": teacher, "output": output})
     data = load_data(recipe)
     if recipe.model == "small":
         recipe = recipe.model_copy(update={"model": defaults.SMALL_ENCODERS[defaults.default_encoder(data.sample)]})

@@ -16,10 +16,10 @@ from hf_tagger.corpus.sources import display_name
 from hf_tagger.errors import TaggerError, first_line
 from hf_tagger.publishing.placing import REPLACED, put_in_place
 from hf_tagger.training.checkpoints import Checkpoints
-from hf_tagger.training.recipe import SOURCES, Recipe
+from hf_tagger.training.recipe import Recipe, mapped_sources
 
 if TYPE_CHECKING:
-    from hf_tagger.modeling.tagger import Tagger
+    from hf_tagger.modeling.base import AnyTagger
 
 
 @contextmanager
@@ -61,7 +61,7 @@ def check_unused(folder: Path) -> None:
             )
 
 
-def write_output(folder: Path, tagger: "Tagger", run: tuple[Recipe, dict[str, Any]] | None = None) -> None:
+def write_output(folder: Path, tagger: "AnyTagger", run: tuple[Recipe, dict[str, Any]] | None = None) -> None:
     """Write all files aside, then move them in. `run` is the recipe and the metrics."""
     from hf_tagger.modeling.folder import save_tagger
 
@@ -94,8 +94,11 @@ def plain_recipe(recipe: Recipe) -> dict[str, Any]:
     return recipe.model_copy(update=source_names(recipe)).model_dump(mode="json", fallback=repr)
 
 
-def source_names(recipe: Recipe) -> dict[str, str | None]:
-    return {name: _source_name(getattr(recipe, name)) for name in (*SOURCES, "model", "teacher")}
+def source_names(recipe: Recipe, keeps_objects: bool = False) -> dict[str, Any]:
+    def named(source: Any) -> Any:
+        return _source_name(source) or (source if keeps_objects else None)
+
+    return mapped_sources(dict(recipe), named) | {"model": named(recipe.model), "teacher": named(recipe.teacher)}
 
 
 def _source_name(source: Any) -> str | None:

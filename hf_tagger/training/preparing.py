@@ -1,6 +1,8 @@
 """From a recipe and its data to a trainer, with every open choice made."""
 
 import math
+from dataclasses import replace
+from typing import Any
 
 from transformers import set_seed
 
@@ -10,6 +12,7 @@ from hf_tagger.training import defaults
 from hf_tagger.training.arguments import hardware_of, training_arguments
 from hf_tagger.training.batches import Examples
 from hf_tagger.training.building import new_tagger
+from hf_tagger.training.composing import wants_encoder
 from hf_tagger.training.data import Data
 from hf_tagger.training.output import source_names
 from hf_tagger.training.recipe import Recipe
@@ -20,8 +23,8 @@ from hf_tagger.training.trainer import TaggerTrainer
 
 def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
     hardware = hardware_of(asked)
-    model = asked.model or defaults.default_encoder(data.sample)
-    if not asked.model and model != defaults.ENGLISH_ENCODER:
+    model = asked.model or (defaults.default_encoder(data.sample) if wants_encoder(asked) else None)
+    if not asked.model and model not in (None, defaults.ENGLISH_ENCODER):
         log.info(f"The text does not look English, so the encoder is {model}. Choose another with --model.")
     teacher = Teacher(asked.teacher, asked, data, hardware.device.type) if asked.teacher else None
     data = teacher.data if teacher else data
@@ -30,22 +33,27 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
     tagger = new_tagger(
         model, asked, data, teacher, eager=(hardware.device.type, hardware.precision) == ("cpu", "bf16")
     )
+    is_pretrained = tagger.pretrained is not None
+    hardware = hardware if is_pretrained else replace(hardware, precision="fp32")
     rows = StoredRows(tagger, data)
 
     pieces = int(rows.lengths.sum())
     batch_pieces = asked.batch_pieces or defaults.default_batch_pieces(pieces)
     fixed_shapes = is_tpu(hardware.device) or hardware.compiles
     examples = Examples(rows, tagger.encoder, batch_pieces, hardware.processes, fixed_shapes, teacher)
-    epochs = asked.epochs or defaults.default_epochs(pieces, examples.pieces, asked.schedule)
+    epochs = asked.epochs or defaults.default_epochs(pieces, examples.pieces, asked.schedule, is_pretrained)
     rate = asked.learning_rate
     if rate is None:
         rate = defaults.default_learning_rate(tagger.config, with_lora=bool(asked.lora_rank))
-    chosen = {"model": model, "window": tagger.settings.window, "context": tagger.settings.context}
-    chosen |= {"decoder": tagger.settings.decoder}
+    chosen: dict[str, Any] = {"model": model, "window": tagger.settings.window, "context": tagger.settings.context}
+    if not asked.tasks:
+        chosen |= {"decoder": tagger.settings.decoder, "decoder_options": tagger.settings.decoder_options}
+    if asked.embedders:
+        chosen["dropout"] = (tagger.settings.architecture or {})["dropout"]
     chosen |= {"batch_pieces": batch_pieces, "epochs": epochs, "learning_rate": rate, "precision": hardware.precision}
     recipe = asked.model_copy(update=chosen)
     # Now, while the files are there to show that they are files. Later a relative path could pass for a Hub id.
-    recipe = recipe.model_copy(update={key: name for key, name in source_names(recipe).items() if name})
+    recipe = recipe.model_copy(update=source_names(recipe, keeps_objects=True))
 
     arguments = training_arguments(
         recipe, hardware, math.ceil(examples.per_batch / hardware.processes), tagger.encoder.packs
@@ -53,7 +61,8 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
     if teacher:
         teacher.mark()
     log.info(
-        f"Training {model} with a {recipe.decoder} decoder on {hardware} in {recipe.precision}: "
+        f"Training {model or ' + '.join(spec['type'] for spec in asked.embedders or ())} "
+        f"with a {recipe.decoder} decoder on {hardware} in {recipe.precision}: "
         f"{len(data.labels)} labels, {epochs:g} epochs, {examples.pieces} pieces a step in "
         f"{'packed' if tagger.encoder.packs else 'padded'} rows{' with document context' * tagger.settings.context}, "
         f"learning rate {rate:g}"

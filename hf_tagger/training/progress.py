@@ -43,7 +43,8 @@ class Progress(TrainerCallback):
             if sys.stderr.isatty():
                 self._bar.clear()
             f1, accuracy = percent(logs["eval_f1"]), percent(logs["eval_accuracy"])
-            log.info(f"Epoch {state.epoch or 0:.3g}: dev F1 {f1}, accuracy {accuracy}")
+            tasks = [f"{key[5:-3]} {percent(logs[key])}" for key in logs if key.endswith("_f1") and key != "eval_f1"]
+            log.info(f"Epoch {state.epoch or 0:.3g}: dev F1 {', '.join(tasks) or f'{f1}, accuracy {accuracy}'}")
 
     def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._bar.close()

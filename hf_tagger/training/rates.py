@@ -4,17 +4,19 @@ from typing import Any
 
 import torch
 
-from hf_tagger.modeling.starting import head_of
-from hf_tagger.modeling.tagger import Tagger
+from hf_tagger.modeling.base import AnyTagger
 from hf_tagger.training.freezing import layers_of
 from hf_tagger.training.recipe import Recipe
 
 
-def split_by_rate(optimizer: torch.optim.Optimizer, tagger: Tagger, recipe: Recipe) -> None:
+def split_by_rate(optimizer: torch.optim.Optimizer, tagger: AnyTagger, recipe: Recipe) -> None:
     """Divide the optimizer's groups, which say what decays, so that each part has its own rate."""
-    own = {id(weight): recipe.head_learning_rate for weight in head_of(tagger.network).parameters()}
-    own |= {id(weight): recipe.crf_learning_rate for weight in tagger.decoder.parameters()}
-    factors = _layer_factors(tagger.network.base_model, recipe.layer_decay)
+    own, factors = {}, {}
+    if tagger.pretrained is not None:  # Otherwise all but the transitions learn at the one rate.
+        own = {id(weight): recipe.head_learning_rate for weight in tagger.new_weights()}
+        factors = _layer_factors(tagger.pretrained.base_model, recipe.layer_decay)
+    for _, _, decoder in tagger.heads.values():
+        own |= {id(weight): recipe.crf_learning_rate for weight in decoder.parameters() if decoder.reads_scores}
     groups: dict[tuple[float, float], dict[str, Any]] = {}
     for group in optimizer.param_groups:
         for weight in group["params"]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -22,6 +22,8 @@ from pydantic import (
 from hf_tagger.corpus.options import SPLITS, ReadOptions
 from hf_tagger.corpus.schemes import scheme_named
 from hf_tagger.errors import TaggerError, first_line, quote, suggest
+from hf_tagger.modeling.architecture import Rate
+from hf_tagger.training import slots
 from hf_tagger.training.shipped import shipped_recipes
 
 _READING = {entry.name for entry in dataclasses.fields(ReadOptions)} - {
@@ -30,6 +32,7 @@ _READING = {entry.name for entry in dataclasses.fields(ReadOptions)} - {
     "predicted",
     "other_column",
 }
+_BY_TASK = {*SPLITS, *_READING, "decoder", "decoder_options", "unscored", "class_weights"}
 
 
 SOURCES = (*SPLITS, "unlabelled", "rules")
@@ -60,7 +63,14 @@ class Recipe(BaseModel):
     model: str | None = None
     layers: PositiveInt | Annotated[float, Field(gt=0, lt=1)] | None = None
     teacher: str | None = None
-    decoder: Literal["crf", "softmax"] = "crf"
+    embedders: Annotated[list[dict[str, Any]], Field(min_length=1)] | None = None
+    context_layer: dict[str, Any] | None = None
+    decoder: str = "crf"
+    decoder_options: dict[str, Any] = {}
+    dropout: Rate | None = None
+    view_agreement: float = Field(default=0, ge=0)
+    tasks: dict[str, dict[str, Any]] = {}
+    unscored: list[str] = []
     pooling: Literal["first", "last", "mean"] = "first"
     model_scheme: str = "BIO"
     window: int | None = Field(default=None, ge=8, lt=2**15)
@@ -107,6 +117,48 @@ class Recipe(BaseModel):
             raise ValueError("this freezes the embeddings, so it cannot go with train_embeddings")
         return value
 
+    @field_validator("embedders", "context_layer", mode="before")
+    @classmethod
+    def _components(cls, given: Any, info: ValidationInfo) -> Any:
+        if given is None or given == "none":
+            return None
+        if info.field_name == "context_layer":
+            return slots.context_layer(given)
+        return slots.embedders(given)
+
+    @field_validator("decoder")
+    @classmethod
+    def _known_decoder(cls, name: str) -> str:
+        slots.decoder_options(name, {})
+        return name
+
+    @field_validator("decoder_options")
+    @classmethod
+    def _decoder_options(cls, given: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        return slots.decoder_options(info.data["decoder"], given) if given and "decoder" in info.data else given
+
+    @field_validator("tasks", mode="before")
+    @classmethod
+    def _tasks(cls, given: Any) -> Any:
+        """A task that is only a column may be written as that."""
+        if not isinstance(given, Mapping) or len(given) == 1:
+            raise ValueError("name two or more, as in {pos: 2, chunks: 3}")
+        tasks = {str(name): own if isinstance(own, Mapping) else {"column": own} for name, own in given.items()}
+        if unknown := [key for own in tasks.values() for key in own if key not in _BY_TASK]:
+            raise ValueError(f"a task has no setting {quote(unknown[0])}, only {', '.join(sorted(_BY_TASK))}")
+        if "" in tasks:
+            raise ValueError("each task needs a name")
+        return tasks
+
+    def by_task(self) -> dict[str, "Recipe"]:
+        """Each task's recipe as if it were the only one. A lone task's name is empty."""
+        found = {}
+        for name, own in self.tasks.items():
+            dropped = (*SPLITS, "column") * ("train" in own) + ("decoder_options",) * ("decoder" in own)
+            shared = {key: value for key, value in self if key not in ("tasks", "class_weights", *dropped)}
+            found[name] = _validated({**shared, **own}, lambda _, name=name: f"tasks: {name}: ")
+        return found or {"": self}
+
     def read_options(self) -> ReadOptions:
         return ReadOptions(**{name: getattr(self, name) for name in _READING})
 
@@ -132,12 +184,16 @@ def load_recipe(source: str | os.PathLike[str] | None, overrides: Mapping[str, A
         if theirs in trainer:
             value = trainer.pop(theirs)
             settings[ours] = overrides.get(ours, value)
+    return _validated({"trainer": trainer, **settings}, lambda key: _where(key, values, source))
+
+
+def _validated(settings: Mapping[str, Any], where: Callable[..., str]) -> Recipe:
     try:
-        return Recipe(**{"trainer": trainer, **settings})
+        return Recipe(**settings)
     except ValidationError as error:
         problem = error.errors()[0]
         key, cause = str(problem["loc"][0]), problem["msg"].removeprefix("Value error, ").rstrip(".")
-        raise TaggerError(f"{_where(key, values, source)}{key} is {quote(problem['input'])}: {cause}.") from None
+        raise TaggerError(f"{where(key)}{key} is {quote(problem['input'])}: {cause}.") from None
 
 
 SAME_SETTING = {"num_train_epochs": "epochs", "learning_rate": "learning_rate", "seed": "seed", "output_dir": "output"}
@@ -169,10 +225,27 @@ def _read(name: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise TaggerError(f"{name}: a recipe is lines of `key: value`. To train on data, write --train before it.")
     values = {str(key): value for key, value in values.items()}
-    for key in SOURCES:
-        if isinstance(values.get(key), str) and (path.parent / values[key]).exists():
-            values[key] = str(path.parent / values[key])
-    return values
+
+    def beside(name: Any) -> Any:
+        return str(path.parent / name) if isinstance(name, str) and (path.parent / name).exists() else name
+
+    return values | mapped_sources(values, beside)
+
+
+def mapped_sources(values: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
+    """The settings that name files, or hold settings that do, with each such name changed."""
+
+    def inside(own: Any) -> Any:
+        if not isinstance(own, Mapping):
+            return own
+        return {key: change(value) if key in (*SPLITS, "file") else value for key, value in own.items()}
+
+    changed = {key: change(values[key]) for key in SOURCES if key in values}
+    if isinstance(values.get("tasks"), Mapping):
+        changed["tasks"] = {name: inside(own) for name, own in values["tasks"].items()}
+    if isinstance(values.get("embedders"), list):
+        changed["embedders"] = list(map(inside, values["embedders"]))
+    return changed
 
 
 def _where(key: str, from_file: Mapping[str, Any], source: Any) -> str:

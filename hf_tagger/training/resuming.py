@@ -18,7 +18,7 @@ from hf_tagger.training.recipe import SOURCES, Recipe
 
 _MAY_CHANGE = ("save_", "logging_", "log_", "dataloader_num", "dataloader_p", "ddp_", "disable_tqdm", "report_to")
 """Trainer settings that have no bearing on the weights."""
-_CHOSEN = ("model", "window", "context", "epochs", "batch_pieces", "learning_rate", "precision")
+_CHOSEN = ("model", "window", "context", "epochs", "batch_pieces", "learning_rate", "precision", "dropout")
 """Settings that a run fills in itself if they are left open."""
 
 
@@ -46,7 +46,8 @@ class EarlierRun:
                     f"its {key} was {quote(old[key]) if key in old else 'not set'}, not {quote(given[key])}"
                 )
         sources = {name: getattr(asked, name) for name in SOURCES if getattr(asked, name) is not None}
-        if self.recipe.train is None and asked.train is None:
+        sources |= {"tasks": asked.tasks} if asked.tasks else {}
+        if all(own.train is None for recipe in (self.recipe, asked) for own in recipe.by_task().values()):
             raise TaggerError(f"The run in {self.folder} took its data from Python. Resume it there, with that data.")
         return self.recipe.model_copy(update={**sources, "output": asked.output, "trainer": self.recipe.trainer | free})
 

@@ -111,10 +111,10 @@ def _train_and_save(trainer: "TaggerTrainer", checkpoint: Path | None, output: P
         raise TaggerError(f"{error} The best model before that is saved in {output / 'best-so-far'}") from None
     metrics = _metrics(trainer)
     trainer.restore_best()
-    if trainer.recipe.lora_rank and trainer.data.test is not None:
-        metrics["dev"] = trainer.score(trainer.data.dev)  # Merging the adapters rounds differently.
-    split, corpus = ("dev", trainer.data.dev) if trainer.data.test is None else ("test", trainer.data.test)
-    metrics[split], plain = trainer.score_both_ways(corpus)
+    split = "dev" if all(own.test is None for own in trainer.data.by_task().values()) else "test"
+    if trainer.recipe.lora_rank and split == "test":
+        metrics["dev"] = trainer.score("dev")  # Merging the adapters rounds differently.
+    metrics[split], plain = trainer.score_both_ways(split)
     if plain:
         metrics["plain_transformers"] = {"split": split, **{name: plain[name] for name in (*MEASURES, "accuracy")}}
     if trainer.is_world_process_zero():

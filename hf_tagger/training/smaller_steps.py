@@ -16,7 +16,7 @@ Inputs = dict[str, torch.Tensor]
 
 
 class SplittingTrainer(Trainer):
-    """Every tensor of a batch has the rows first, and the loss is a sum over them, so a batch can be cut anywhere."""
+    """A batch can be cut anywhere: its tensors but the spellings have the rows first, and the loss sums over them."""
 
     _most_rows: int | None = None
     _is_sharing = False
@@ -49,7 +49,7 @@ class SplittingTrainer(Trainer):
                     f"{self.args.device} ran out of memory while the processes were sharing their gradients. Halve "
                     "batch_pieces and double trainer.gradient_accumulation_steps, which gives the same steps."
                 )
-            self._halve(max(len(batch["input_ids"]) for batch in self._step_so_far))
+            self._halve(max(len(batch["is_word"]) for batch in self._step_so_far))
             # The pass may have failed halfway through adding to the gradients, so the step starts again.
             model.zero_grad()
             gc.collect()
@@ -57,14 +57,15 @@ class SplittingTrainer(Trainer):
             again = self._step_so_far[:-1]
 
     def _in_parts(self, model: Any, inputs: Inputs, words: Any) -> torch.Tensor:
-        rows = len(inputs["input_ids"])
+        rows = len(inputs["is_word"])
         if self._most_rows is None or rows <= self._most_rows:
             return super().training_step(model, inputs, words)
         losses = []
         for start in range(0, rows, self._most_rows):
             end = start + self._most_rows
             with self.accelerator.no_sync(model) if end < rows else nullcontext():
-                losses.append(super().training_step(model, {k: v[start:end] for k, v in inputs.items()}, words))
+                part = {name: value if name == "spellings" else value[start:end] for name, value in inputs.items()}
+                losses.append(super().training_step(model, part, words))
         return torch.stack(losses).sum()
 
     def _halve(self, rows: int) -> None:

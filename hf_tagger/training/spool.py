@@ -9,6 +9,7 @@ import weakref
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from hf_tagger.corpus.bulk import collector_paused
 from hf_tagger.corpus.chunks import Document, chunks, documents
@@ -22,7 +23,8 @@ class Spool:
     """Reads the sentences that have words into a file with no name, which goes when this object does."""
 
     @collector_paused()
-    def __init__(self, sentences: Iterable[Sentence]) -> None:
+    def __init__(self, sentences: Iterable[Sentence], whole: bool = False) -> None:
+        """With `whole`, their other columns and fields are kept too."""
         self.sizes, self.checksums, self.document_starts = array("q"), array("q"), array("q")
         """Each sentence's count of words and a checksum of them, and each document's first sentence."""
         self.labels: set[str] = set()
@@ -31,14 +33,14 @@ class Spool:
         self._chunk_starts: list[int] = []
         digest = hashlib.sha256()
         for chunk in chunks(documents(sentence for sentence in sentences if sentence.words), CHUNK_WORDS):
-            digest.update(content_of(chunk))
+            digest.update(content_of(chunk, whole))
             for document in chunk:
                 self.document_starts.append(len(self.sizes))
                 for sentence in document:
                     self.sizes.append(len(sentence.words))
                     self.checksums.append(zlib.crc32("\0".join(sentence.words).encode(errors="replace")))
                     self.labels.update(span.label for span in sentence.spans)
-            self._write([_slim(sentence) for document in chunk for sentence in document])
+            self._write([sentence if whole else _slim(sentence) for document in chunk for sentence in document])
         self.digest = digest.hexdigest()
 
     def __iter__(self) -> Iterator[Sentence]:
@@ -59,10 +61,11 @@ class Spool:
             ) from None
 
 
-def content_of(chunk: Iterable[Document]) -> bytes:
+def content_of(chunk: Iterable[Document], whole: bool = False) -> bytes:
     """The words, labels and document bounds, which are the same whatever file or format they came from."""
-    return json.dumps([[(sentence.words, sentence.spans) for sentence in document] for document in chunk]).encode()
+    content = attrgetter("words", "spans", *("layers", "fields", "columns", "conllu") * whole)
+    return json.dumps([list(map(content, document)) for document in chunk], default=str).encode()
 
 
 def _slim(sentence: Sentence) -> Sentence:
-    return sentence._replace(tags=None, fields={}, columns=(), conllu="")
+    return sentence._replace(tags=None, fields={}, columns=(), column_names=(), conllu="")

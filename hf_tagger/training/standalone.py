@@ -6,7 +6,7 @@ Every tensor has one row a sentence, so that Trainer and Accelerate may split, p
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -18,14 +18,16 @@ from hf_tagger.corpus.tags import OUTSIDE
 from hf_tagger.decoding import compiled
 from hf_tagger.encoding.encoder import IGNORED
 from hf_tagger.errors import TaggerError, quote
-from hf_tagger.modeling.decoders import DECODERS
+from hf_tagger.modeling.base import TRAINER_SWITCHES
+from hf_tagger.modeling.decoders import decoder_named
 from hf_tagger.modeling.families import longest_input
 from hf_tagger.modeling.folder import load_tagger
-from hf_tagger.modeling.location import model_name
+from hf_tagger.modeling.location import is_composed, model_name, read_config
 from hf_tagger.modeling.settings import Settings
-from hf_tagger.modeling.starting import knowledge_of, new_network
-from hf_tagger.modeling.tagger import TRAINER_SWITCHES, Tagger
+from hf_tagger.modeling.starting import known_head, labels_of, new_network, pass_on
+from hf_tagger.modeling.tagger import Tagger
 from hf_tagger.training.output import write_output
+from hf_tagger.training.slots import decoder_options
 
 _PIECES = ("input_ids", "positions", "segments")
 
@@ -43,23 +45,29 @@ class Model(nn.Module):
     ) -> "Model":
         """A model to train. `labels` are types such as "PER", which get BIO tags, or with `task="words"` the tags."""
         name, scheme, labels = model_name(encoder), WORD_LABELS if task == "words" else BIO, set(labels)
-        if task not in ("spans", "words") or decoder not in DECODERS:
-            raise TaggerError(f"The task is spans or words, and the decoder is one of {', '.join(DECODERS)}.")
+        if task not in ("spans", "words") or not decoder_named(decoder).reads_scores:
+            raise TaggerError("The task is spans or words, and the decoder is one of crf, softmax, semi-crf.")
+        _refuse_composed(name)
         if scheme is BIO:
             labels = {label[2:] if label.startswith(("B-", "I-")) else label for label in labels - {OUTSIDE}}
-        known = knowledge_of(name, scheme)
-        tags = scheme.tag_set(labels | known.labels if known else labels)
+        known = known_head(name, scheme)
+        tags = scheme.tag_set(labels | labels_of(known) if known else labels)
         network, tokenizer = new_network(name, tags)
         kept: dict[str, Any] = {"splitter": known.settings.splitter, "rules": known.settings.rules} if known else {}
         window = min(longest_input(network), 512)
-        tagger = Tagger(network, tokenizer, Settings(tags, scheme, window, decoder, **kept))
+        tagger = Tagger(
+            network,
+            tokenizer,
+            Settings(tags, scheme, window, decoder, decoder_options=decoder_options(decoder, {}), **kept),
+        )
         if known:
-            known.pass_to(tagger)
+            pass_on(known, tagger.heads[""])
         return cls(tagger).train()
 
     @classmethod
     def from_pretrained(cls, model: str | os.PathLike[str]) -> "Model":
-        return cls(load_tagger(model_name(model))).eval()
+        _refuse_composed(name := model_name(model))
+        return cls(cast(Tagger, load_tagger(name))).eval()
 
     def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `pipeline()` and the commands take, in place of any model that is there."""
@@ -92,9 +100,12 @@ class Model(nn.Module):
     def decode(self, logits: Any, mask: Any) -> list[list[str]]:
         """The best legal tags of each sentence. Both arguments may be tensors or arrays."""
         words = _array(mask).astype(bool)
-        arrays = self.tagger.decoder.transitions().chain(_array(logits)[words], words.sum(1))
+        decoder, scores = self.tagger.decoder, _array(logits)[words]
+        if decoder.states != decoder.tags:
+            scores = np.take(scores, list(map(self.tags.index, decoder.states)), axis=1)
+        arrays = decoder.transitions().chain(scores, words.sum(1))
         paths = np.split(compiled.best_paths(*arrays), arrays[2][1:-1])
-        return [[self.tags[tag] for tag in path] for path in paths]
+        return [[decoder.states[state] for state in path] for path in paths]
 
     def tag_names(self, labels: Any) -> list[list[str]]:
         """The tags that a batch's `labels` stand for, without the padding."""
@@ -160,6 +171,11 @@ class Collator:
                     "hf_tagger.read_corpus converts and repairs tags."
                 )
         return words, [self._ids[tag] for tag in tags]
+
+
+def _refuse_composed(name: str) -> None:
+    if is_composed(read_config(name)):
+        raise TaggerError(f"{name} is a composed tagger, which only hf_tagger.train can train.")
 
 
 def _array(values: Any) -> Any:

@@ -13,10 +13,11 @@ import pyarrow as pa
 
 from hf_tagger.corpus.bulk import collector_paused
 from hf_tagger.corpus.chunks import chunks, documents
+from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.encoding.encoder import UNLABELLED
 from hf_tagger.encoding.packing import Row, row_length
 from hf_tagger.encoding.windows import Window
-from hf_tagger.modeling.tagger import Tagger
+from hf_tagger.modeling.base import AnyTagger
 from hf_tagger.training.building import tag_ids
 from hf_tagger.training.cache import cache_file, filling
 from hf_tagger.training.data import Data
@@ -26,22 +27,32 @@ LONE_SHARE = 0.25
 """The part of each document that is trained on as lone sentences, so that the model does not come to need context."""
 _END = b"\xff" * 4 + b"\0" * 4
 """Ends an Arrow stream. Arrow itself reads one that was cut between batches without complaint."""
-_FIELDS = [entry.name for entry in dataclasses.fields(Window)]
 _SHORTS = pa.list_(pa.int16())
 _TYPES = (pa.list_(pa.int32()), _SHORTS, _SHORTS, pa.int64(), pa.bool_(), pa.bool_(), _SHORTS, _SHORTS)
-_SCHEMA = pa.schema({"windows": pa.list_(pa.struct(zip(_FIELDS, _TYPES, strict=True))), "length": pa.int32()})
+_WORD_TYPES = (
+    *_TYPES[:-2],
+    pa.list_(_SHORTS),
+    _SHORTS,
+    pa.int16(),
+    _SHORTS,
+    _SHORTS,
+    pa.list_(pa.string()),
+    pa.list_(_TYPES[0]),
+)
+"""Those of the fields of `Window`, and of `WordWindow`."""
 
 
 class StoredRows:
-    def __init__(self, tagger: Tagger, data: Data) -> None:
-        settings = tagger.settings
-        layout = settings.tags, settings.scheme.name, settings.window, settings.context, tagger.encoder.packs
+    def __init__(self, tagger: AnyTagger, data: Data) -> None:
+        settings, self._kind = tagger.settings, tagger.encoder.window_type
+        tasks = [(own.tags, own.scheme.name) for own in settings.by_layer().values()]
+        layout = tasks, settings.window, settings.context, tagger.encoder.packs, tagger.encoder.key
         self.file = cache_file(__file__, ".arrow", data.train.key, tagger.tokenizer, layout)
         self._dataset = self._open() or self._build(tagger, data)
         self.lengths = self._dataset.data.column("length").to_numpy()
 
     def take(self, numbers: Sequence[int]) -> list[Row]:
-        return [[Window(**window) for window in row] for row in self._dataset[list(numbers)]["windows"]]
+        return [[self._kind(**window) for window in row] for row in self._dataset[list(numbers)]["windows"]]
 
     def _open(self) -> datasets.Dataset | None:
         """None if the file is missing or cut short."""
@@ -51,30 +62,45 @@ class StoredRows:
                 return datasets.Dataset.from_file(str(self.file))
         return None
 
-    def _build(self, tagger: Tagger, data: Data) -> datasets.Dataset:
-        with filling(self.file) as stream, pa.ipc.new_stream(stream, _SCHEMA) as writer:
-            for batch in _batches(tagger, data):
+    def _build(self, tagger: AnyTagger, data: Data) -> datasets.Dataset:
+        names = [entry.name for entry in dataclasses.fields(self._kind)]
+        window = pa.struct(zip(names, _TYPES if self._kind is Window else _WORD_TYPES, strict=True))
+        schema = pa.schema({"windows": pa.list_(window), "length": pa.int32()})
+        with filling(self.file) as stream, pa.ipc.new_stream(stream, schema) as writer:
+            for batch in _batches(tagger, data, names, schema):
                 writer.write_batch(batch)
         return datasets.Dataset.from_file(str(self.file))
 
 
-def _batches(tagger: Tagger, data: Data) -> Iterator[pa.RecordBatch]:
+def _batches(tagger: AnyTagger, data: Data, names: Sequence[str], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     """A window's `first_word` counts through the whole training set."""
     encoder, draws, earlier = tagger.encoder, random.Random(0), 0
     is_labelled = chain(repeat(True, int(data.train.kept.sum())), repeat(False))
     units = documents(data.train) if tagger.settings.context else ([sentence] for sentence in data.train)
     for chunk in chunks(units, CHUNK_WORDS):
         with collector_paused():
-            words = [[sentence.words for sentence in document] for document in chunk]
-            given = tag_ids(tagger.settings, chain.from_iterable(chunk))
-            labels = (tags if next(is_labelled) else [UNLABELLED] * len(tags) for tags in given)
+            words = [list(map(encoder.tokens, document)) for document in chunk]
+            labels = _labels(tagger, list(chain.from_iterable(chunk)), is_labelled)
             windows = encoder.windows(words, labels, lambda: draws.random() < LONE_SHARE)
             rows = encoder.rows(windows, encoder.window)
-            values = [[_values(window, earlier) for window in row] for row in rows]
-            batch = pa.record_batch({"windows": values, "length": list(map(row_length, rows))}, _SCHEMA)
+            values = [[_values(window, names, earlier) for window in row] for row in rows]
+            batch = pa.record_batch({"windows": values, "length": list(map(row_length, rows))}, schema)
         earlier += sum(window.word_count for window in windows)
         yield batch
 
 
-def _values(window: Window, earlier: int) -> dict[str, Any]:
-    return {name: getattr(window, name) for name in _FIELDS} | {"first_word": window.first_word + earlier}
+def _labels(tagger: AnyTagger, sentences: Sequence[Sentence], is_labelled: Iterator[bool]) -> Iterator[Sequence[Any]]:
+    """For each sentence a tag a word or, in a composed tagger, one for each task."""
+    tasks = tagger.settings.by_layer()
+    given = (
+        tag_ids(own, (one.layer(name) if name in one.layers else one for one in sentences))
+        for name, own in tasks.items()
+    )
+    for sentence, *found in zip(sentences, *given, strict=True):
+        known = (sentence.layers or tasks) if next(is_labelled) else ()
+        own = [tags if name in known else [UNLABELLED] * len(tags) for name, tags in zip(tasks, found, strict=True)]
+        yield own[0] if tagger.settings.architecture is None else list(zip(*own, strict=True))
+
+
+def _values(window: Window, names: Sequence[str], earlier: int) -> dict[str, Any]:
+    return {name: getattr(window, name) for name in names} | {"first_word": window.first_word + earlier}

@@ -14,7 +14,7 @@ from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
 from hf_tagger.scoring.scores import leading_measure
 from hf_tagger.scoring.tables import percent, table
-from hf_tagger.training.data import Data, load_data
+from hf_tagger.training.data import Data, keeps_inputs, load_data
 from hf_tagger.training.recipe import Recipe, load_recipe
 from hf_tagger.training.run import run_recipe
 
@@ -39,6 +39,7 @@ def run_sweep(
     loaded: dict[str, Data] = {}
     for count, (number, recipe) in enumerate(runs, 1):
         source_key = repr((recipe.train, recipe.dev, recipe.test, recipe.read_options(), recipe.class_weights))
+        source_key += repr((recipe.tasks, keeps_inputs(recipe)))
         if source_key not in loaded:
             loaded = {source_key: load_data(recipe)}
         data = loaded[source_key]

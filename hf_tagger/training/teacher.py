@@ -21,7 +21,7 @@ from hf_tagger.log import log
 from hf_tagger.modeling.decoders.softmax import TEMPERATURE
 from hf_tagger.modeling.location import CONFIG, model_file
 from hf_tagger.training.cache import cache_file, filling
-from hf_tagger.training.data import Data
+from hf_tagger.training.data import Data, keeps_inputs
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.spool import Spool
 
@@ -75,11 +75,12 @@ class Teacher:
 def _unlabelled(recipe: Recipe, teacher: Pipeline) -> Spool:
     reader = CorpusReader(recipe.unlabelled, ReadOptions(encoding=recipe.encoding, labelled=False), "train")
     # A text's passages are a document, as they will be when the student tags it.
-    spool = Spool(
+    passages = (
         passage._replace(document=-number if text.document is None else text.document)
         for number, text in enumerate(reader, 1)
-        for passage in teacher.passages(text)
+        for passage in (teacher.passages(text) if text.from_text else [text])
     )
+    spool = Spool(passages, keeps_inputs(recipe))
     reader.report()
     if not spool.sizes:
         raise TaggerError(f"{reader.name} has no text.")

@@ -17,11 +17,12 @@ from transformers import PrinterCallback, ProgressCallback, TrainingArguments
 from hf_tagger.corpus.chunks import documents
 from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.errors import TaggerError, first_line, quote
+from hf_tagger.inference.backend import Backend
 from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.inference.plain import Remembering
 from hf_tagger.inference.torch_backend import TorchBackend
 from hf_tagger.log import log
-from hf_tagger.modeling.tagger import Tagger
+from hf_tagger.modeling.base import AnyTagger
 from hf_tagger.scoring.pairing import pair_up
 from hf_tagger.scoring.scores import MEASURES, Scores, score_pairs
 from hf_tagger.training.batches import EpochOrder, Examples
@@ -50,7 +51,9 @@ def _setting_up() -> Iterator[None]:
 
 
 class TaggerTrainer(SplittingTrainer):
-    def __init__(self, tagger: Tagger, args: TrainingArguments, examples: Examples, data: Data, recipe: Recipe) -> None:
+    def __init__(
+        self, tagger: AnyTagger, args: TrainingArguments, examples: Examples, data: Data, recipe: Recipe
+    ) -> None:
         self._metric = str(args.metric_for_best_model).removeprefix("eval_")
         if self._metric not in _METRICS:
             raise TaggerError(
@@ -60,12 +63,14 @@ class TaggerTrainer(SplittingTrainer):
         self.items_a_batch = args.train_batch_size * args.world_size if is_given else examples.per_batch
         if args.dataloader_drop_last and len(examples) < self.items_a_batch:
             raise TaggerError("trainer.dataloader_drop_last would drop all the data, which is less than one batch.")
-        self._merge_lora = add_lora(tagger.network.base_model, recipe.lora_rank) if recipe.lora_rank else None
+        self._merge_lora = add_lora(tagger.pretrained.base_model, recipe.lora_rank) if recipe.lora_rank else None
         with _setting_up():
             super().__init__(tagger, args, examples.collate, examples, data.dev)
         self.tagger, self.data, self.recipe, self._teacher = tagger, data, recipe, examples.teacher
         # Trainer's own smoothing would take the labels away and bypass the CRF.
-        tagger.decoder.label_smoothing, self.label_smoother = args.label_smoothing_factor, None
+        self.label_smoother = None
+        for head in tagger.heads.values():
+            head.decoder.label_smoothing = args.label_smoothing_factor
         self.best = BestModel(self._metric, bool(args.greater_is_better))
         self.recovery = Recovery(self, recipe.output.expanduser())
         self.remove_callback(PrinterCallback)
@@ -87,7 +92,8 @@ class TaggerTrainer(SplittingTrainer):
     def layout(self) -> dict[str, Any]:
         """What must be as it was for a checkpoint to be used, besides the recipe and the data."""
         shapes = [(name, *weight.shape) for name, weight in self.tagger.named_parameters()]
-        encoder = json.dumps([sorted(self.tagger.tokenizer.get_vocab().items()), shapes])
+        pieces = {} if self.tagger.tokenizer is None else self.tagger.tokenizer.get_vocab()
+        encoder = json.dumps([sorted(pieces.items()), shapes, self.tagger.encoder.key])
         layout = {"encoder": zlib.crc32(encoder.encode()), "teacher": self._teacher and self._teacher.digest}
         return layout | {"batch": self.items_a_batch, "processes": self.args.world_size}
 
@@ -134,25 +140,36 @@ class TaggerTrainer(SplittingTrainer):
             split_by_rate(super().create_optimizer(model), self.tagger, self.recipe)
         return super().create_optimizer(model)
 
-    def score(self, corpus: Corpus, may_stop: bool = False, tagger: Pipeline | None = None) -> Scores:
-        """The current model's scores. Each process tags its share of the documents, so each sentence counts once."""
+    def score(self, split: str, may_stop: bool = False, backend: Backend | None = None) -> Scores:
+        """The current model's scores on "dev" or "test". Those of several tasks are under `layers`."""
         self.tagger.eval()
+        backend = backend or (Remembering(self._backend()) if self.data.tasks else self._backend())
+        layers = {
+            name: self._score(Pipeline(backend, layer=name or None), corpus, data.seen, may_stop)
+            for name, data in self.data.by_task().items()
+            if (corpus := getattr(data, split)) is not None
+        }
+        first = next(iter(layers.values()))
+        return {**first, "layers": layers} if self.data.tasks else first
+
+    def _score(self, tagger: Pipeline, corpus: Corpus, seen: set[str], may_stop: bool) -> Scores:
+        """Each process tags its share of the documents, so each sentence counts once."""
         units, request = list(documents(corpus)), self.recovery.request
         size = -(-len(units) // self.args.world_size)
         share = (sentence for unit in units[size * self.args.process_index :][:size] for sentence in unit)
-        found = (tagger or Pipeline(self._backend())).predict(share)
-        own = list(takewhile(lambda _: not (may_stop and request.signal), found))
+        own = list(takewhile(lambda _: not (may_stop and request.signal), tagger.predict(share)))
         shares, signals = zip(*from_all((own, request.signal)), strict=True)
         if may_stop and any(signals):
             self.recovery.stop(max(signals), must_evaluate=True)
         predicted = replace(corpus, sentences=[sentence for share in shares for sentence in share])
-        return score_pairs(pair_up(corpus, predicted, "conlleval"), self.data.seen)
+        unscored = tagger.settings.unscored
+        return score_pairs(pair_up(corpus.without(unscored), predicted.without(unscored), "conlleval"), seen)
 
-    def score_both_ways(self, corpus: Corpus) -> tuple[Scores, Scores | None]:
+    def score_both_ways(self, split: str) -> tuple[Scores, Scores | None]:
         """Our scores and, if it can load the model, those of plain transformers."""
         backend = Remembering(self._backend())
-        ours = self.score(corpus, tagger=Pipeline(backend))
-        return ours, self.score(corpus, tagger=Pipeline(backend.as_plain())) if self.tagger.is_stock else None
+        ours = self.score(split, backend=backend)
+        return ours, self.score(split, backend=backend.as_plain()) if self.tagger.is_stock else None
 
     def _backend(self) -> TorchBackend:
         return TorchBackend(self.tagger, self.recipe.precision)
@@ -160,13 +177,14 @@ class TaggerTrainer(SplittingTrainer):
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
         """Score the dev data, and remember the weights if they are the best so far."""
         self._evaluating = time.perf_counter()
-        scores = self.score(self.data.dev, may_stop=True)
+        scores = self.score("dev", may_stop=True)
         is_last = self.state.global_step >= self.state.max_steps
         self.best.offer(self.tagger, scores, self.state.global_step, self.state.epoch or 0.0, is_last)
         if self.is_out_of_patience and not is_last:
             log.info(f"Stopping early, after {self.best.stale} evaluations with no better dev score.")
             self.control.should_training_stop = True
         metrics = {f"eval_{name}": scores[name] for name in _METRICS}
+        metrics |= {f"eval_{name}_f1": own["f1"] for name, own in scores.get("layers", {}).items()}
         self.log(dict(metrics))
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         self._began, self._evaluating = self._began + time.perf_counter() - self._evaluating, 0.0

@@ -31,7 +31,7 @@ def test_other_training_data_does_not_get_the_recipes_dev_data():
         ("max_steps: 3", "Did you mean 'trainer.max_steps'"),
         ("weight_decy: 3", "Did you mean 'trainer.weight_decay'"),
         ("epochs: -1", "epochs is -1: Input should be greater than 0"),
-        ("decoder: crff", "'crf' or 'softmax'"),
+        ("decoder: crff", "Did you mean 'crf'"),
         ("lora_rank: 2\ntrain_embeddings: true", "cannot go with train_embeddings"),
         ("model_scheme: XY", "not a scheme"),
         ("a: [\nb", "line 2: not valid YAML"),

@@ -117,9 +117,9 @@ def _unquoted(cell: str, always: bool) -> str:
 
 
 def write_columns(sentences: Iterable[Sentence], target: Target) -> None:
-    """The word, the source's other columns, and last the tag."""
+    """The word, the source's other columns, and last the tag, or one for each layer."""
     formula, document = _formula(target.file), None
-    rest = target.counting_losses(sentences, {"words", "columns", "document"})
+    rest = target.counting_losses(sentences, {"words", "columns", "document", "layers"})
     sample = list(islice(rest, 100))
     carried = zip(*(sentence.columns for sentence in sample), strict=False) if target.scheme is WORD_LABELS else ()
     shadows = {index for index, column in enumerate(carried) if tag_style(chain(*column)) is not TagStyle.WORDS}
@@ -130,7 +130,8 @@ def write_columns(sentences: Iterable[Sentence], target: Target) -> None:
                     "sentences whose span columns are left out, as they would hide the labels", sentence.place()
                 )
             others = [cells for index, cells in enumerate(sentence.columns) if index not in shadows]
-            columns = [target.one_line(cells, sentence) for cells in (sentence.words, *others, target.tags(sentence))]
+            labels = target.layer_tags(sentence).values() or [target.tags(sentence)]
+            columns = [target.one_line(cells, sentence) for cells in (sentence.words, *others, *labels)]
             if DOCUMENT_START in sentence.words:
                 target.notes.add(f"words {DOCUMENT_START}, which will read back as a boundary", sentence.place())
             if formula and any(formula.match(cell) for cells in columns for cell in cells):

@@ -79,6 +79,13 @@ def read_conllu(file: TextFile, reading: Reading) -> Iterator[Sentence]:
         yield sentence()
 
 
+def column_cells(lines: str, name: str) -> list[str] | None:
+    """Each word's value in one of the standard columns of a sentence's lines. None if it is empty or there is none."""
+    rows = [cells for line in lines.split("\n") if (cells := line.split("\t"))[0].isdecimal()]
+    cells = [row[COLUMNS.index(name)] for row in rows if len(row) == len(COLUMNS)] if name in COLUMNS else []
+    return None if not cells or (name == "UPOS" and set(cells) == {"_"}) else cells
+
+
 def misc_values(misc: str) -> dict[str, str]:
     return dict(item.partition("=")[::2] for item in misc.split("|") if "=" in item)
 

@@ -98,20 +98,30 @@ def to_json(value: Any) -> str:
     return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
 
 
+def _spans(sentence: Sentence) -> tuple[str, list[dict[str, Any]]]:
+    text, found = sentence.character_spans()
+    spans: list[dict[str, Any]] = [{"start": start, "end": end, "label": label} for start, end, label in found]
+    for span, score in zip(spans, sentence.scores or (), strict=False):
+        span["score"] = score
+    return text, spans
+
+
 def write_json_lines(sentences: Iterable[Sentence], target: Target) -> None:
-    holds = {"spacing", "words", "fields", "document", "scores", "record"}
+    holds = {"spacing", "words", "fields", "document", "scores", "layers", "record"}
     with open_text_output(target.file) as stream:
         for sentence in target.counting_losses(sentences, holds):
-            text, found = sentence.character_spans()
-            spans: list[dict[str, Any]] = [{"start": start, "end": end, "label": label} for start, end, label in found]
-            for span, score in zip(spans, sentence.scores or (), strict=False):
-                span["score"] = score
+            text, spans = _spans(sentence)
             record: dict[str, Any] = {
                 "text": text,
                 "tokens": sentence.words,
                 "tags": target.tags(sentence),
                 "spans": spans,
             }
+            if sentence.layers:
+                record["layers"] = {
+                    name: {"tags": tags, "spans": _spans(sentence.layer(name))[1]}
+                    for name, tags in target.layer_tags(sentence).items()
+                }
             if sentence.document is not None and {*map(names.plain_name, sentence.fields)}.isdisjoint(
                 names.DOCUMENT_IDS
             ):

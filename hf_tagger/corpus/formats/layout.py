@@ -36,6 +36,7 @@ class Layout:
     position: int | None
     """A column that counts each sentence's words, where nothing else marks sentences."""
     header: Row | None
+    other_names: Sequence[tuple[int, str]]
 
 
 def usual_width(rows: Sequence[Sequence[str]]) -> int:
@@ -152,7 +153,8 @@ def find_layout(sample: Sequence[Row], reading: Reading) -> Layout:
         reading.layout += f", sentences by column {title(sentence)}"
     holds_spans = label is not None and styles[label] is TagStyle.PREFIXED
     others = [index for index in rest if index != label]
-    return Layout(width, word, label, holds_spans, others, sentence, document, position, header)
+    other_names = tuple((index + 1, titles[index]) for index in others)
+    return Layout(width, word, label, holds_spans, others, sentence, document, position, header, other_names)
 
 
 def _chosen(choice: str | int, titles: list[str], option: str, name: str) -> int:

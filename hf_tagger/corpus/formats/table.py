@@ -162,5 +162,6 @@ class _Table:
                 origin=self.origin,
                 lines=range(lines[0], lines[-1] + 1) if lines[-1] - lines[0] + 1 == len(lines) else lines,
                 columns=tuple(tuple(map(intern, cells[index::width])) for index in layout.others),
+                column_names=layout.other_names,
             )
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from hf_tagger.corpus.notes import Notes
-from hf_tagger.corpus.schemes import IO, Scheme
+from hf_tagger.corpus.schemes import IO, WORD_LABELS, Scheme
 from hf_tagger.corpus.sentence import Sentence
 
 _BREAKS = re.compile(r"[\t\n\r\0]")
@@ -18,6 +18,7 @@ _PARTS = {
     "conllu": "sentences whose other CoNLL-U columns and lines",
     "document": "sentences whose document boundaries",
     "scores": "sentences whose scores",
+    "layers": "sentences whose further layers (--layer chooses one)",
     "record": "texts with no words, which",
 }
 
@@ -29,6 +30,8 @@ class Target:
     notes: Notes
     column: str | None
     """Where the labels came from, for formats that have a place for each kind."""
+    span_scheme: Scheme
+    """The scheme that was asked for. It is not `scheme` where the labels are one a word."""
 
     def counting_losses(self, sentences: Iterable[Sentence], holds: set[str]) -> Iterator[Sentence]:
         """The sentences that can be written. `holds` names the parts that the format has a place for."""
@@ -41,6 +44,7 @@ class Target:
                 "conllu": sentence.conllu,
                 "document": sentence.document is not None,
                 "scores": sentence.scores,
+                "layers": sentence.layers,
                 "record": not sentence.words,
             }
             for part, present in has.items():
@@ -56,6 +60,12 @@ class Target:
                 if left.end == right.start and left.label == right.label:
                     self.notes.add("touching spans that IO tags merge into one", sentence.place(right.start))
         return self.scheme.encode(spans, len(sentence.words))
+
+    def layer_tags(self, sentence: Sentence) -> dict[str, list[str]]:
+        return {
+            name: (WORD_LABELS if layer.labels_words else self.span_scheme).encode(layer.spans, len(sentence.words))
+            for name, layer in sentence.layers.items()
+        }
 
     def one_line(self, cells: Iterable[str], sentence: Sentence) -> list[str]:
         """The cells without the characters that end a cell or a line."""

@@ -20,12 +20,31 @@ from hf_tagger.scoring.pairing import pair_up
 from hf_tagger.scoring.scores import measures, score_pairs
 from hf_tagger.scoring.tables import percent
 
-MOST_WORDS = 30_000
+MOST_WORDS, _CALIBRATION_WORDS = 30_000, 2000
 _CHANGES_A_LOSS = 5
 """Spans that change are near ties, and about as many turn right as wrong. So many more may change than may be lost."""
 _FREE_SPANS = 2
 """So many may always differ, or one near tie would decide a check on little data."""
 _MOST_DRIFT = {"fp32": 0.001, "int8": 0.15}
+
+
+def samples(tagger: Pipeline, given: Corpus | None) -> tuple[Corpus, list[Sentence]]:
+    """What to check on, and what to calibrate int8 on."""
+    if needs := tagger.settings.needs:  # The sample text lacks them, and they cannot be cut with a sentence.
+        if given is None:
+            raise TaggerError(f"The model needs {needs[0]!r} beside the words. Give --data that has it, to check on.")
+        own = [one for one in given if one.words or one.text]
+        return replace(given, sentences=_thinned(own, MOST_WORDS)), _thinned(own, _CALIBRATION_WORDS)
+    calibration = spread(sample_text("train"), _CALIBRATION_WORDS)
+    if given is None:
+        return Corpus(with_long_text(sample_text("dev", "test"))), with_long_text(calibration)
+    own = [part for one in given for part in ([one] if one.spans else tagger.passages(one))]
+    calibration += spread(own, _CALIBRATION_WORDS)
+    return replace(given, sentences=spread(own, MOST_WORDS)), with_long_text(calibration)
+
+
+def _thinned(sentences: list[Sentence], words: int) -> list[Sentence]:
+    return sentences[:: sum(len(one.words) for one in sentences) // words + 1]
 
 
 def sample_text(*splits: str) -> list[Sentence]:
@@ -69,9 +88,10 @@ def read_data(data: Any, options: ReadOptions) -> Corpus:
 def check(original: Pipeline, export: Pipeline, data: Corpus, precision: str, max_loss: float) -> dict[str, Any]:
     """What was measured. Raises if F1 falls by over `max_loss` points, or the two differ too much."""
     found = [list(tagger.predict(data)) for tagger in (original, export)]
-    before, after = ({(number, span) for number, one in enumerate(side) for span in one.spans} for side in found)
+    before, after = map(_all_spans, found)
     # This still tells where the model finds no span in the text.
-    probe = with_long_text(data[:: len(data) // 50 + 1])
+    probe = data[:: len(data) // 50 + 1]
+    probe = probe if original.settings.needs else with_long_text(probe)
     wanted, got = (np.concatenate(list(tagger.emissions(probe))) for tagger in (original, export))
     report: dict[str, Any] = {
         "precision": precision,
@@ -86,7 +106,8 @@ def check(original: Pipeline, export: Pipeline, data: Corpus, precision: str, ma
     if len(before ^ after) / 2 > max(_FREE_SPANS, len(before) * _CHANGES_A_LOSS * max_loss / 100):
         faults.append(f"only {percent(report['agreement'])}% of its spans agree with the model's")
     if data.task == original.settings.scheme.task and not set(data.labels).isdisjoint(original.labels):
-        old, new = (score_pairs(pair_up(data, replace(data, sentences=side), "conlleval")) for side in found)
+        gold, *sides = (replace(data, sentences=side).without(original.settings.unscored) for side in (data, *found))
+        old, new = (score_pairs(pair_up(gold, side, "conlleval")) for side in sides)
         report |= {"original": old, "export": new}
         if old["f1"] - new["f1"] > max(max_loss / 100, _FREE_SPANS / old["support"]):
             faults.append(f"F1 falls from {percent(old['f1'])} to {percent(new['f1'])}")
@@ -94,6 +115,15 @@ def check(original: Pipeline, export: Pipeline, data: Corpus, precision: str, ma
         remedy = " Leave out --int8, give --data like the model's own, or raise --max-loss." * (precision == "int8")
         raise TaggerError(f"The export fails its check, and is not saved: {'; '.join(faults)}.{remedy}")
     return report
+
+
+def _all_spans(sentences: Sequence[Sentence]) -> set[tuple[int, str, Span]]:
+    return {
+        (number, name, span)
+        for number, one in enumerate(sentences)
+        for name, layer in (one.layers or {"": one}).items()
+        for span in layer.spans
+    }
 
 
 def format_check(report: dict[str, Any]) -> str:

@@ -14,10 +14,10 @@ import numpy as np
 import onnx_ir as ir
 from tokenizers import Tokenizer
 
-from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.corpus.files import checksum_of
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.encoding.word_encoder import FEATURES_FILE, WordEncoder
 from hf_tagger.errors import TaggerError, first_line
 from hf_tagger.inference.exporting import checking
 from hf_tagger.inference.exporting.graph import trace
@@ -27,13 +27,12 @@ from hf_tagger.inference.onnx_backend import GRAPH, TOKENIZER, WEIGHTS, open_ses
 from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.inference.torch_backend import TorchBackend
 from hf_tagger.log import log
+from hf_tagger.modeling.base import AnyTagger
 from hf_tagger.modeling.folder import load_tagger
 from hf_tagger.modeling.location import CONFIG, is_export, model_name, read_config
-from hf_tagger.modeling.tagger import Tagger
 from hf_tagger.publishing.placing import put_in_place
 from hf_tagger.publishing.public import public_name
 
-_CALIBRATION_WORDS = 2000
 _LARGEST_FILE = 2_000_000_000
 
 
@@ -60,21 +59,18 @@ def export(
     tagger = load_tagger(name)
     tagger.settings = replace(tagger.settings, rules=[*added, *tagger.settings.rules])
     original = Pipeline(TorchBackend(tagger, "fp32"))
-    calibration = checking.spread(checking.sample_text("train"), _CALIBRATION_WORDS)
-    if given is None:
-        given = Corpus(checking.with_long_text(checking.sample_text("dev", "test")))
-    else:
-        own = [part for one in given for part in ([one] if one.spans else original.passages(one))]
-        given = replace(given, sentences=checking.spread(own, checking.MOST_WORDS))
-        calibration += checking.spread(own, _CALIBRATION_WORDS)
+    for head in tagger.heads.values():
+        if not head.decoder.reads_scores:
+            raise TaggerError(f"A model with the {head.settings.decoder} decoder cannot be exported.")
+    given, calibration = checking.samples(original, given)
 
     with _drafting(folder, Path(name)) as draft:
         log.info(f"Exporting {name} in {precision}")
-        _write_tokenizer(tagger, draft)
-        graph = trace(tagger)
+        _write_vocabularies(tagger, draft)
+        graph = trace(tagger, tagger.encoder.tokens(calibration[0]))
         if int8:
-            quantize(graph, _ranges(graph, tagger, checking.with_long_text(calibration), draft))
-        scores = tagger.decoder.transitions()._asdict()
+            quantize(graph, _ranges(graph, tagger, calibration, draft))
+        scores = tagger.transitions()._asdict()
         graph.metadata_props["transitions"] = json.dumps({key: value.tolist() for key, value in scores.items()})
         _write_graph(graph, draft)
         _write_config(tagger, precision, draft)
@@ -106,7 +102,7 @@ def _drafting(folder: Path, source: Path) -> Iterator[Path]:
         raise TaggerError(f"{folder} cannot be written: {error.strerror or first_line(error)}.") from None
 
 
-def _ranges(graph: ir.Model, tagger: Tagger, sentences: Sequence[Sentence], draft: Path) -> Ranges:
+def _ranges(graph: ir.Model, tagger: AnyTagger, sentences: Sequence[Sentence], draft: Path) -> Ranges:
     """The values that reach each product on these sentences."""
     sources, scratch = list(products(graph)), draft / "calibration"
     scratch.mkdir()
@@ -116,7 +112,7 @@ def _ranges(graph: ir.Model, tagger: Tagger, sentences: Sequence[Sentence], draf
         graph.graph.outputs.pop()
     session, encoder = open_session(scratch / GRAPH), tagger.encoder
     ranges: dict[str, Any] = {}
-    for row in encoder.rows(encoder.windows([[one.words] for one in sentences]), 128):
+    for row in encoder.rows(encoder.windows([[encoder.tokens(one)] for one in sentences]), 128):
         for source, values in zip(sources, run_session(session, encoder.collate([row]))[1:], strict=True):
             channels = values.reshape(-1, values.shape[-1])
             lowest, highest = ranges.get(str(source.name), (0, 0))
@@ -131,7 +127,11 @@ def _write_graph(graph: ir.Model, folder: Path) -> None:
     ir.save(graph, folder / GRAPH, external_data=WEIGHTS if size > _LARGEST_FILE else None)
 
 
-def _write_tokenizer(tagger: Tagger, folder: Path) -> None:
+def _write_vocabularies(tagger: AnyTagger, folder: Path) -> None:
+    if isinstance(tagger.encoder, WordEncoder):
+        (folder / FEATURES_FILE).write_text(tagger.encoder.lexicon.to_json(), encoding="utf-8")
+    if tagger.tokenizer is None:
+        return
     if not hasattr(tagger.tokenizer, "backend_tokenizer"):
         raise TaggerError("This model's tokenizer is written in Python, and runs only with transformers.")
     tokenizer = Tokenizer.from_str(tagger.tokenizer.backend_tokenizer.to_str())
@@ -140,18 +140,19 @@ def _write_tokenizer(tagger: Tagger, folder: Path) -> None:
     (folder / TOKENIZER).write_text(tokenizer.to_str(), encoding="utf-8")
 
 
-def _write_config(tagger: Tagger, precision: str, folder: Path) -> None:
+def _write_config(tagger: AnyTagger, precision: str, folder: Path) -> None:
     vocabulary = tagger.encoder.vocabulary
     pieces = {key: getattr(vocabulary, key) for key in ("prefix", "suffix", "pad", "unknown")}
     own = {
         "precision": precision,
         "checksum": checksum_of(folder / GRAPH),  # `datasets` tells two pipelines apart by their configs.
         "packs": tagger.encoder.packs,
+        "pads": tagger.encoder.pads,
         "separate_weights": (folder / WEIGHTS).exists(),
-        "pieces": {**pieces, "control": sorted(vocabulary.control)},
+        "pieces": None if tagger.tokenizer is None else {**pieces, "control": sorted(vocabulary.control)},
     }
     config = {
-        "id2label": dict(enumerate(tagger.settings.tags)),
-        "hf_tagger": {**tagger.settings.to_json(), "export": own},
+        "id2label": dict(enumerate(tagger.decoding.tags)),
+        "hf_tagger": {**tagger.decoding.to_json(), "export": own},
     }
     (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")

@@ -33,6 +33,8 @@ def serve(load: Callable[[], Pipeline], host: str, port: int, token: str | None,
     """On SIGTERM or Ctrl-C, every request that was taken is answered before this returns."""
     with _bound(host, port, token) as listener:
         tagger = load()
+        if needs := tagger.settings.needs:
+            raise TaggerError(f"A request has only text, and this model also needs {needs[0]!r}. Use predict.")
         for _ in range(2):  # The second call loads the compiled decoder.
             tagger("Ready.")
         address, port = listener.getsockname()[:2]

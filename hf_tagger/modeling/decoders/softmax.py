@@ -7,20 +7,35 @@ from torch import Tensor, nn
 
 from hf_tagger.corpus.schemes import Scheme
 from hf_tagger.decoding.decoder import Transitions, constraints
+from hf_tagger.encoding.encoder import IGNORED
+from hf_tagger.modeling.decoders.partition import without_autocast
 
 TEMPERATURE = 2.0
 """In distilling, both models' scores are divided by this, which brings out what the teacher finds second best."""
 
 
 class SoftmaxDecoder(nn.Module):
+    """The other decoders extend this one. Their options are keyword-only parameters."""
+
+    reads_scores = True
+    """It takes a score for each tag from the head. If not, it takes vectors, and cannot be exported."""
     tag_weights: Tensor | None
     """(T,): how much a mistake on a word with each gold tag costs."""
 
     def __init__(self, tags: Sequence[str], scheme: Scheme | None) -> None:
         super().__init__()
         self.tags, self.scheme = tags, scheme
+        self.inputs, self.states = len(tags), tags
+        """How many values it takes for each word, and the tag that each state of its chain spells."""
         self.label_smoothing = 0.0
         self.register_buffer("tag_weights", None, persistent=False)
+
+    def loss(self, emissions: Tensor, labels: Tensor, targets: Tensor | None, *flags: Tensor) -> Tensor:
+        """The whole loss in fp32. Whole sequences may lack labels, and `targets` are a teacher's marginals."""
+        with without_autocast(emissions.device):
+            labelled, (_, is_first, *edges) = labels >= 0, flags
+            loss = self(emissions, labels.masked_fill(~labelled, IGNORED), labelled, is_first & labelled, *edges)
+            return loss if targets is None else loss + self.imitation_loss(emissions, targets, *flags)
 
     def forward(self, emissions: Tensor, labels: Tensor, *flags: Tensor) -> Tensor:
         """The loss, summed over words. Emissions are (R, K, T), and `flags` are the four of `Encoder.collate`."""
@@ -36,8 +51,20 @@ class SoftmaxDecoder(nn.Module):
         """The loss against a teacher's marginals (R, K, T), which are 0 on padding."""
         return -(TEMPERATURE**2) * (targets * (emissions / TEMPERATURE).log_softmax(2)).sum()
 
+    def state_scores(self, emissions: Tensor, is_word: Tensor) -> Tensor:
+        """What tagging decodes under `transitions`: (R, K, S) for the S states."""
+        return emissions
+
     def transitions(self) -> Transitions:
         return constraints(self.tags, self.scheme)
+
+    def handicapped(self, emissions: Tensor) -> Tensor:
+        """A path's loss is no sum over words, and cannot be weighted. Training under this handicap has the same
+        optimum: once it is gone, each tag's odds are multiplied by its weight."""
+        return emissions if self.tag_weights is None else emissions - self.tag_weights.log()
+
+    def take_after(self, earlier: "SoftmaxDecoder", new: Any, old: Any) -> None:
+        """Start from what another decoder has learned. Our tags `new` are its tags `old`."""
 
     def to_json(self) -> dict[str, Any]:
         """The learned values, which are saved in the config so that the weights stay those of a stock model."""

@@ -1,0 +1,47 @@
+"""Accuracy, size and speed of each architecture's recipe. On two cores a group takes from ten minutes to an hour."""
+
+import json
+from functools import partial
+
+import hf_tagger
+from benchmarks.measuring import Table, corpora, fastest, run_python
+from benchmarks.models import RUNS, exported
+
+_SMALL = ["--model", "sentence-transformers/all-MiniLM-L6-v2"]
+_CLASSIC = {f"`{name}`": [name] for name in ("bilstm-crf", "bilstm-cnn-crf", "stack-lstm", "id-cnn")}
+_GROUPS = {
+    "classic": ("conll2000", _CLASSIC),
+    "views": (
+        "conll2000",
+        {
+            "`mvcrf`": ["mvcrf", *_SMALL, "--epochs", 3],
+            "`mvcrf`, views only concatenated": ["mvcrf", *_SMALL, "--epochs", 3, "--set", "view_agreement=0"],
+        },
+    ),
+    "segments": (
+        "bc5cdr",
+        {f"`--decoder {name}`": [*_SMALL, "--epochs", 3, "--decoder", name] for name in ("crf", "semi-crf")},
+    ),
+    "roles": ("propbank-ewt", {"`srl`": ["srl", "--epochs", 1], "`srl-bilstm`": ["srl-bilstm", "--epochs", 4]}),
+}
+_TIMED_WORDS = 10_000
+
+
+def run(group: str) -> Table:
+    corpus, systems = _GROUPS[group]
+    test = hf_tagger.read_corpus(corpora() / corpus, split="test")
+    sample = test[:: sum(len(one.words) for one in test) // _TIMED_WORDS]
+    words = sum(len(one.words) for one in sample)
+    rows = [["Recipe", "Dev F1", "Test F1", "MB", "Training, s", "Words a second", "As an int8 export"]]
+    for number, (title, flags) in enumerate(systems.items()):
+        folder = RUNS / f"{group}-{number}"
+        run_python("-m", "hf_tagger", "train", *flags, "--train", corpora() / corpus, "--output", folder, "--resume")
+        metrics, taggers = json.loads((folder / "metrics.json").read_bytes()), [hf_tagger.pipeline(folder)]
+        if group == "classic" and flags != ["stack-lstm"]:
+            taggers.append(hf_tagger.pipeline(exported(folder, True, "--data", corpora() / corpus / "train.txt")))
+        seconds = fastest([partial(lambda tagger: list(tagger.predict(sample)), tagger) for tagger in taggers], 3)
+        size = sum(file.stat().st_size for file in folder.iterdir() if file.is_file()) / 1e6
+        row = [title, *(f"{100 * metrics[split]['f1']:.2f}" for split in ("dev", "test")), f"{size:,.0f}"]
+        rows.append([*row, f"{metrics['train']['seconds']:,.0f}", *(f"{words / own:,.0f}" for own in seconds)])
+    width = max(map(len, rows[1:]))
+    return [[*row, ""][:width] for row in rows]

@@ -1,0 +1,54 @@
+"""What a model may need of a sentence besides its words: another column, or a predicate."""
+
+from collections.abc import Sequence
+from numbers import Integral
+
+from hf_tagger.corpus.formats.conllu import column_cells
+from hf_tagger.corpus.formats.names import plain_name
+from hf_tagger.corpus.formats.record_shapes import is_list
+from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.errors import TaggerError, quote
+
+PREDICATE, PREDICATE_LABEL = "predicate", "V"
+
+
+def column_of(sentence: Sentence, name: str, number: int | None) -> Sequence[str]:
+    """A value for each word. `number` counts from 1, and is for a file whose columns have no names."""
+    plain = plain_name(name)
+    named = {plain_name(key): value for key, value in sentence.fields.items()} if sentence.fields else {}
+    for (place, title), cells in zip(sentence.column_names, sentence.columns, strict=False):
+        if title or place == number:
+            named[plain_name(title) if title else plain] = cells
+    values = next((named[key] for key in (plain, f"{plain}tags", f"{plain}tag", f"u{plain}") if key in named), None)
+    if values is None and sentence.conllu:
+        values = column_cells(sentence.conllu, "UPOS" if plain == "pos" else name.upper())
+    if values is None:
+        numbered = f", or as column {number} of a file with no header" if number else ""
+        raise TaggerError(
+            f"{sentence.place()}: the model needs each word's {quote(name)}. Give it beside the words, in a field or "
+            f"a column of that name{numbered}. It cannot be the column of the labels."
+        )
+    if not is_list(values) or len(values) != len(sentence.words):
+        raise TaggerError(
+            f"{sentence.place()}: {quote(name)} needs a value for each of {len(sentence.words)} words, "
+            f"not {quote(values)}."
+        )
+    return list(map(str, values))
+
+
+def predicate_of(sentence: Sentence) -> int:
+    """The position of the predicate's first word. Labelled data may show it by a span V alone."""
+    given = sentence.fields.get(PREDICATE)
+    if given is None:
+        given = next((span.start for span in sentence.spans if span.label == PREDICATE_LABEL), None)
+    if given is None or sentence.from_text:
+        raise TaggerError(
+            f"{sentence.place()}: the model needs words and the position of a predicate, as in "
+            '{"tokens": ["Mira", "left"], "predicate": 1}.'
+        )
+    if isinstance(given, bool) or not isinstance(given, Integral) or not 0 <= int(given) < len(sentence.words):
+        raise TaggerError(
+            f"{sentence.place()}: the predicate is a word's position from 0 to {len(sentence.words) - 1}, "
+            f"not {quote(given)}."
+        )
+    return int(given)

@@ -1,0 +1,117 @@
+"""Features give each word of a sentence a value, such as its suffix. An embedder learns a vector for each value."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any
+
+from hf_tagger.components import find
+from hf_tagger.corpus.inputs import column_of, predicate_of
+from hf_tagger.corpus.schemes import SCHEMES
+from hf_tagger.corpus.sentence import Sentence, Span, without_overlaps
+from hf_tagger.corpus.splitting.characters import pattern
+from hf_tagger.errors import TaggerError, quote
+
+Extractor = Callable[[Sentence], Sequence[str]]
+UNKNOWN = 0
+_DIGIT, _REPEATS = pattern(r"\d"), pattern(r"(?s)(.)\1{2,}")
+_FEW_VALUES, _ENOUGH_WORDS = 200, 8
+
+
+def _of_word(value: Callable[[str], str]) -> Extractor:
+    cached = lru_cache(1 << 16)(value)
+    return lambda sentence: list(map(cached, sentence.words))
+
+
+def folded(word: str) -> str:
+    return _DIGIT.sub("0", word.lower())
+
+
+def shape(word: str) -> str:
+    """McLean-42 is XxXxx-dd."""
+    kinds = ("X" if one.isupper() else "x" if one.isalpha() else "d" if one.isdigit() else one for one in word[:30])
+    return _REPEATS.sub(r"\1\1", "".join(kinds))
+
+
+def gazetteer(phrases: Mapping[str, str], ignore_case: bool) -> Extractor:
+    """The BIOES tags of the longest matches. Spaces do not count, so it does not matter how a phrase is split."""
+    from ahocorasick_rs import AhoCorasick
+
+    def bare(text: str) -> str:
+        return "".join((text.casefold() if ignore_case else text).encode(errors="replace").decode().split())
+
+    labels = {bare(phrase): label for phrase, label in phrases.items()}
+    matcher, names = AhoCorasick(labels), list(labels.values())
+
+    def tags(sentence: Sentence) -> list[str]:
+        words = list(map(bare, sentence.words))
+        edges = {edge: word for word, edge in enumerate(accumulate(map(len, words), initial=0))}
+        found = matcher.find_matches_as_indexes("".join(words), overlapping=True)
+        spans = [Span(edges[a], edges[b], names[phrase]) for phrase, a, b in found if a in edges and b in edges]
+        return SCHEMES["BIOES"].encode(without_overlaps(sorted(spans)), len(words))
+
+    return tags
+
+
+def region(width: int) -> Extractor:
+    """Whether a word is the predicate, or on which side of it, and whether within `width` words."""
+
+    def marks(sentence: Sentence) -> list[str]:
+        steps = range(-(place := predicate_of(sentence)), len(sentence.words) - place)
+        return [f"{(step > 0) - (step < 0)}{' near' * (abs(step) <= width)}" for step in steps]
+
+    return marks
+
+
+def beside_predicate(offset: int) -> Extractor:
+    """The word so far from the predicate, for every word of the sentence."""
+
+    def repeated(sentence: Sentence) -> list[str]:
+        words, place = sentence.words, predicate_of(sentence) + offset
+        return [folded(words[place]) if 0 <= place < len(words) else ""] * len(words)
+
+    return repeated
+
+
+FEATURES: dict[str, Callable[..., Extractor]] = {
+    "word": lambda: lambda sentence: sentence.words,
+    "folded": lambda: _of_word(folded),
+    "shape": lambda: _of_word(shape),
+    "prefix": lambda length: _of_word(lambda word: folded(word[:length])),
+    "suffix": lambda length: _of_word(lambda word: folded(word[-length:])),
+    "column": lambda name, number: lambda sentence: column_of(sentence, name, number),
+    "gazetteer": gazetteer,
+    "region": region,
+    "beside-predicate": beside_predicate,
+}
+
+
+class _Ids(dict[str, int]):
+    def __missing__(self, value: str) -> int:
+        return self.get(value.lower(), UNKNOWN)
+
+
+class Feature:
+    """A kind of feature with its options, and the values that have an id. Any other is tried in lower case."""
+
+    def __init__(self, kind: str, options: Mapping[str, Any], values: Sequence[str] = ()) -> None:
+        self.kind, self.options = kind, options
+        self.extract = find("feature", kind, FEATURES)(**options)
+        self.know(values)
+
+    def know(self, values: Sequence[str]) -> None:
+        self.values = list(values)
+        self._ids = _Ids({value: index for index, value in enumerate(values, UNKNOWN + 1)})
+
+    def ids(self, sentence: Sentence) -> list[int]:
+        values = self.extract(sentence)
+        ids = list(map(self._ids.__getitem__, values))
+        if self.kind == "column" and len(self.values) < _FEW_VALUES and len(ids) >= _ENOUGH_WORDS and not any(ids):
+            raise TaggerError(
+                f"{sentence.place()}: the model needs {quote(self.options['name'])} values such as "
+                f"{quote(self.values[:5])}, and knows none of {quote(values)}. Is it the right column?"
+            )
+        return ids
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "options": self.options, "values": self.values}
