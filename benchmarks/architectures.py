@@ -5,9 +5,9 @@ from functools import partial
 
 import hf_tagger
 from benchmarks.measuring import Table, corpora, fastest, run_python
-from benchmarks.models import RUNS, exported
+from benchmarks.models import RUNS, SMALL_ENCODER, exported
 
-_SMALL = ["--model", "sentence-transformers/all-MiniLM-L6-v2"]
+_SMALL = ["--model", SMALL_ENCODER]
 _CLASSIC = {f"`{name}`": [name] for name in ("bilstm-crf", "bilstm-cnn-crf", "stack-lstm", "id-cnn")}
 _GROUPS = {
     "classic": ("conll2000", _CLASSIC),

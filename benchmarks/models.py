@@ -6,6 +6,7 @@ from typing import Any
 from benchmarks.measuring import run_python
 
 STOCK_TAGGER = "dslim/bert-base-NER"
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 RUNS = Path("runs", "benchmarks")
 
 

@@ -8,11 +8,12 @@ import transformers
 
 import hf_tagger
 from benchmarks.measuring import Table, corpora
+from benchmarks.models import SMALL_ENCODER
 from benchmarks.stock_training import stock_trainer
 from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.scoring.scores import measures
 
-_ENCODER, _RATE = "sentence-transformers/all-MiniLM-L6-v2", 2.4e-4
+_RATE = 2.4e-4
 _STRATEGIES = ("first", "simple")
 
 
@@ -39,8 +40,8 @@ def run() -> Table:
     rows = [["Trained by", "`hf_tagger.pipeline`", *(f"Stock pipeline, `{name}`" for name in _STRATEGIES)]]
     with tempfile.TemporaryDirectory() as name:
         ours, stock = Path(name, "ours"), Path(name, "stock")
-        hf_tagger.train(train=train, dev=dev, model=_ENCODER, output=ours, epochs=3, trainer={"eval_strategy": "no"})
-        trainer = stock_trainer(_ENCODER, train, name, "defaults", 3)
+        hf_tagger.train(train=train, dev=dev, model=SMALL_ENCODER, output=ours, epochs=3, trainer={"eval_strategy": "no"})
+        trainer = stock_trainer(SMALL_ENCODER, train, name, "defaults", 3)
         trainer.args.learning_rate = _RATE  # The default is too low for so small an encoder.
         trainer.train()
         trainer.save_model(str(stock))

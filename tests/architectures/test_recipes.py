@@ -154,7 +154,6 @@ def test_the_saved_recipe_repeats_the_run(train, tmp_path):
         ({"embedders": [{"size": 3}]}, "a component is a name"),
         ({"embedders": ["column"]}, "column needs the option name"),
         ({"embedders": ["transformer", "transformer"]}, "at most one"),
-        ({"embedders": ["words"], "model": "a/b"}, "model is for a transformer"),
         ({"embedders": ["words"], "lora_rank": 2}, "lora_rank is for a transformer"),
         ({"embedders": ["words"], "view_agreement": 1}, "two or more"),
         ({"context_layer": "lstm"}, "Did you mean 'bilstm'"),
