@@ -10,6 +10,7 @@ NAMES = ("startup", "scoring", "reading", "preparing", "crf", "tagging", "deploy
 # These train whole models, and run only when named.
 LONG = ("accuracy:wnut17", "accuracy:bc5cdr", "distilling", "plain")
 LONG += tuple(f"architectures:{group}" for group in ("classic", "views", "segments", "roles"))
+LONG += tuple(f"labelling:{part}" for part in ("confidence", "audit", "suggest", "partial", "nested"))
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 

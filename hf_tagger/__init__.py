@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from hf_tagger.inference.evaluation import evaluate as evaluate
     from hf_tagger.inference.exporting.export import export as export
     from hf_tagger.inference.loading import pipeline as pipeline
+    from hf_tagger.labelling.auditing import audit as audit
+    from hf_tagger.labelling.marking import mark as mark
+    from hf_tagger.labelling.suggesting import suggest as suggest
     from hf_tagger.modeling.decoders.crf import CRF as CRF
     from hf_tagger.modeling.decoders.softmax import SoftmaxDecoder as SoftmaxDecoder
     from hf_tagger.modeling.embedders.sources import Table as Table
@@ -42,17 +45,20 @@ _HOMES = {
     "SoftmaxDecoder": "modeling.decoders.softmax",
     "Table": "modeling.embedders.sources",
     "TaggerError": "errors",
+    "audit": "labelling.auditing",
     "compare": "scoring.systems",
     "convert": "corpus.writing",
     "distill": "training.distilling",
     "evaluate": "inference.evaluation",
     "export": "inference.exporting.export",
     "inspect": "scoring.inspection",
+    "mark": "labelling.marking",
     "pipeline": "inference.loading",
     "push": "publishing.hub",
     "read_corpus": "corpus.corpus",
     "register": "components",
     "score": "scoring.systems",
+    "suggest": "labelling.suggesting",
     "train": "training.run",
 }
 __all__ = list(_HOMES)

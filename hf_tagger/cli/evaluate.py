@@ -2,7 +2,16 @@ from typing import Any
 
 import click
 
-from hf_tagger.cli.options import data_options, given, layer_option, model_argument, rules_option, scoring_options, show
+from hf_tagger.cli.options import (
+    data_options,
+    given,
+    layer_option,
+    model_argument,
+    rules_option,
+    scoring_options,
+    show,
+    threshold_option,
+)
 
 
 @click.command()
@@ -13,6 +22,7 @@ from hf_tagger.cli.options import data_options, given, layer_option, model_argum
 @click.option("--lone-sentences", is_flag=True, help="Tag each sentence without the rest of its document.")
 @rules_option
 @layer_option
+@threshold_option
 @data_options()
 def evaluate(model: str, data: str, as_json: bool, **options: Any) -> None:
     """Score a model on labelled data.

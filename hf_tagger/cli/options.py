@@ -37,6 +37,8 @@ def data_options(scheme_flag: str = "--scheme", split: bool = True, labels: bool
             click.option(scheme_flag, "scheme", metavar="NAME", help="The data's scheme, such as BIO or BIOES."),
             click.option("--task", type=click.Choice(TASKS), help="Whether labels mark spans or single words."),
             click.option("--labels", metavar="A,B,...", help="The names of numeric labels, in order."),
+            click.option("--types", metavar="A,B,...", help="The only types that the data is complete for."),
+            click.option("--unknown", metavar="LABEL", help="A label that means unknown. Among span tags, ? does."),
             click.option("--repair", type=click.Choice(REPAIRS), help="What to do with invalid tag sequences."),
         ]
     return together(*options)
@@ -44,6 +46,9 @@ def data_options(scheme_flag: str = "--scheme", split: bool = True, labels: bool
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 rules_option = click.option("--rules", metavar="FILE", help="Regular expressions and phrase lists, in YAML.")
+threshold_option = click.option(
+    "--threshold", type=click.FloatRange(0, 1), default=0.0, metavar="P", help="Leave out spans with a lower score."
+)
 layer_option = click.option("--layer", metavar="NAME", help="One task, of a model that has several.")
 visibility_option = click.option(
     "--private/--public", default=None, help="A new repo is private by default. --private refuses a public one."
@@ -83,7 +88,7 @@ def model_argument(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in options.items() if value not in (None, ())}
 
 
 def show(result: dict[str, Any], as_json: bool, as_text: Callable[[dict[str, Any]], str]) -> None:

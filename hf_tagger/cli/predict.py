@@ -4,7 +4,15 @@ from typing import Any
 
 import click
 
-from hf_tagger.cli.options import data_options, given, layer_option, model_argument, output_options, rules_option
+from hf_tagger.cli.options import (
+    data_options,
+    given,
+    layer_option,
+    model_argument,
+    output_options,
+    rules_option,
+    threshold_option,
+)
 from hf_tagger.errors import TaggerError
 
 
@@ -20,6 +28,8 @@ from hf_tagger.errors import TaggerError
 )
 @rules_option
 @layer_option
+@threshold_option
+@click.option("--nbest", type=click.IntRange(0, 100), default=0, metavar="N", help="Add the N best labellings.")
 @output_options
 @data_options(labels=False)
 def predict(
@@ -29,6 +39,8 @@ def predict(
     output: str,
     rules: str | None,
     layer: str | None,
+    threshold: float,
+    nbest: int,
     to: str | None,
     output_scheme: str,
     **options: Any,
@@ -54,10 +66,10 @@ def predict(
 
     writer = Writer(output, to, output_scheme)
     reader = CorpusReader(list(texts) or source or "-", ReadOptions(**given(options), labelled=False), "test")
-    tagger = pipeline(model, rules=rules, layer=layer)
+    tagger = pipeline(model, rules=rules, layer=layer, threshold=threshold)
     # A bar would be drawn into the results if both went to one terminal.
     hidden = True if output == "-" and sys.stdout.isatty() else None
-    tagged = tqdm(tagger.predict(reader), "Tagging", leave=False, unit=" texts", disable=hidden, delay=2)
+    tagged = tqdm(tagger.predict(reader, nbest), "Tagging", leave=False, unit=" texts", disable=hidden, delay=2)
     writer.write(tagged, tagger.settings.scheme, tagger.settings.column)
     if not texts:
         reader.report()

@@ -10,6 +10,7 @@ from hf_tagger.errors import TaggerError, quote
 
 data_and_settings = together(
     click.option("--train", metavar="DATA", help="A file, a folder of splits, a URL or a Hub data set."),
+    click.option("--merge", multiple=True, metavar="DATA", help="More training data, which may have other types."),
     click.option("--dev", metavar="DATA", help="Picks the best epoch. By default it is held out of the training data."),
     click.option("--test", metavar="DATA", help="Scored once, at the end."),
     click.option(
@@ -22,7 +23,11 @@ data_and_settings = together(
 recipe_options = together(
     click.argument("recipe", required=False),
     click.option("--model", metavar="NAME", help="An encoder or a tagger. By default roberta-base, or else XLM-R."),
-    click.option("--decoder", metavar="NAME", help="crf (the default), softmax, semi-crf or stack-lstm."),
+    click.option(
+        "--decoder",
+        metavar="NAME",
+        help="crf, softmax, semi-crf, stack-lstm or span. [default: crf, or span if spans nest]",
+    ),
     data_and_settings,
 )
 run_options = together(

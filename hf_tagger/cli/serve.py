@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from hf_tagger.cli.options import layer_option, model_argument, rules_option
+from hf_tagger.cli.options import layer_option, model_argument, rules_option, threshold_option
 from hf_tagger.errors import missing_extra
 
 
@@ -16,7 +16,10 @@ from hf_tagger.errors import missing_extra
 @click.option("--max-queue", type=click.IntRange(1), default=256, metavar="N", help="Waiting requests. [default: 256]")
 @rules_option
 @layer_option
-def serve(model: str, rules: str | None, layer: str | None, token: str | None, **options: Any) -> None:
+@threshold_option
+def serve(
+    model: str, rules: str | None, layer: str | None, threshold: float, token: str | None, **options: Any
+) -> None:
     """Tag over HTTP, with Hugging Face's request shape.
 
     MODEL is a folder or a Hub id. The address also has a page to try it on.
@@ -28,4 +31,8 @@ def serve(model: str, rules: str | None, layer: str | None, token: str | None, *
     except ImportError:
         raise missing_extra("serve needs FastAPI and uvicorn", "serve") from None
 
-    server.serve(partial(pipeline, model, rules=rules, layer=layer), token=(token or "").strip() or None, **options)
+    server.serve(
+        partial(pipeline, model, rules=rules, layer=layer, threshold=threshold),
+        token=(token or "").strip() or None,
+        **options,
+    )

@@ -12,6 +12,7 @@ from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
 from hf_tagger.corpus.schemes import BIO, Scheme
 from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.corpus.tags import UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -43,17 +44,13 @@ class Corpus(Sequence[Sentence]):
 
     @property
     def labels(self) -> list[str]:
-        return sorted({span.label for sentence in self.sentences for span in sentence.spans})
+        return sorted({span.label for sentence in self.sentences for span in sentence.spans} - {UNKNOWN})
 
     def without(self, labels: Collection[str]) -> "Corpus":
         """The same sentences, less the spans that have these labels."""
         if not labels:
             return self
-        kept = [
-            one._replace(spans=[span for span in one.spans if span.label not in labels], scores=None, tags=None)
-            for one in self.sentences
-        ]
-        return replace(self, sentences=kept)
+        return replace(self, sentences=[one.keeping(lambda span: span.label not in labels) for one in self.sentences])
 
     @property
     def documents(self) -> list[list[Sentence]]:
@@ -82,6 +79,7 @@ def load_corpus(source: Any, options: ReadOptions, preferred_split: str | None =
 def read_corpus(source: Any, **options: Any) -> Corpus:
     """Read a file, folder, URL, Hub data set, `datasets.Dataset`, pandas frame or list.
 
-    The options are those of `ReadOptions`: format, column, word_column, scheme, task, labels, encoding, split, repair.
+    The options are those of `ReadOptions`: format, column, word_column, scheme, task, labels, encoding, split,
+    repair, types, unknown.
     """
     return load_corpus(source, ReadOptions(**options))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hf_tagger.corpus.notes import Notes
+from hf_tagger.corpus.tags import UNKNOWN
 from hf_tagger.errors import TaggerError, quote
 
 REPAIRS = ("conlleval", "discard", "refuse")
@@ -24,6 +25,10 @@ class ReadOptions:
     labels: Sequence[str] | None = None
     """The names of label ids, in order."""
     encoding: str | None = None
+    types: Sequence[str] | None = None
+    """The labels that the data is complete for. A word outside its spans may be in one of any other."""
+    unknown: str | None = None
+    """A label that stands for unknown, besides the span tag "?"."""
     split: str | None = None
     repair: str = "conlleval"
     labelled: bool = True
@@ -37,11 +42,14 @@ class ReadOptions:
         for name, choices in (("repair", REPAIRS), ("task", TASKS)):
             if getattr(self, name) not in (None, *choices):
                 raise TaggerError(f"--{name} is one of {', '.join(choices)}, not {quote(getattr(self, name))}.")
-        if isinstance(self.labels, str):
-            object.__setattr__(self, "labels", [label.strip() for label in self.labels.split(",")])
+        for name in ("labels", "types"):
+            if isinstance(listed := getattr(self, name), str):
+                object.__setattr__(self, name, [label.strip() for label in listed.split(",")])
 
     def label_name(self, label: str) -> str | None:
         """The label, or the name that `labels` gives a number. None if it has no such name."""
+        if label.strip() == self.unknown:
+            return UNKNOWN
         if self.labels is None or not label.lstrip("-").isdecimal():
             return label.strip()
         return (

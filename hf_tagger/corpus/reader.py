@@ -95,6 +95,8 @@ class CorpusReader:
                 break
         self.sentence_count += len(batch)
         self.word_count += size
+        if self._options.types is not None:
+            batch = [sentence._replace(complete=tuple(sorted(self._options.types))) for sentence in batch]
         for sentence in batch:
             if sentence.spans and any(left.end > right.start for left, right in pairwise(sentence.spans)):
                 self.notes.add("texts with overlapping spans", sentence.place())

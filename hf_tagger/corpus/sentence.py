@@ -1,8 +1,10 @@
 """Words and spans: the form that all data takes inside the package."""
 
-from collections.abc import Mapping, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate, compress, pairwise
 from typing import Any, NamedTuple
+
+from hf_tagger.corpus.tags import UNKNOWN
 
 Offsets = Sequence[tuple[int, int]]
 Triple = tuple[int, int, str]
@@ -23,6 +25,7 @@ class Layer(NamedTuple):
     spans: Sequence[Span]
     scores: Sequence[float] | None = None
     labels_words: bool = False
+    complete: tuple[str, ...] | None = None
 
 
 class Sentence(NamedTuple):
@@ -59,9 +62,23 @@ class Sentence(NamedTuple):
     """For each of `columns`, its number in the source from 1, and its heading or nothing."""
     layers: Mapping[str, Layer] = {}
     """By task, where a model has several."""
+    complete: tuple[str, ...] | None = None
+    """The only labels whose spans are all marked. None if that holds for every label."""
 
     def layer(self, name: str) -> "Sentence":
-        return self._replace(spans=self.layers[name].spans, scores=self.layers[name].scores, layers={})
+        spans, scores, _, complete = self.layers[name]
+        return self._replace(spans=spans, scores=scores, complete=complete, layers={})
+
+    def keeping(self, test: Callable[[Span], object]) -> "Sentence":
+        """With only the spans that pass the test."""
+        kept = list(map(test, self.spans))
+        if all(kept):
+            return self
+        scores = self.scores and list(compress(self.scores, kept))
+        return self._replace(spans=list(compress(self.spans, kept)), scores=scores, tags=None)
+
+    def unknown_words(self) -> set[int]:
+        return {word for start, end, label in self.spans if label == UNKNOWN for word in range(start, end)}
 
     def place(self, word: int = 0) -> str:
         """The file and line of a word, for messages."""

@@ -13,7 +13,7 @@ from hf_tagger.corpus.notes import Notes
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.schemes import BIO, WORD_LABELS, Scheme, Step, detect_scheme, scheme_named
 from hf_tagger.corpus.sentence import Span
-from hf_tagger.corpus.tags import OUTSIDE, TagStyle, standard_tag, tag_style
+from hf_tagger.corpus.tags import OUTSIDE, UNKNOWN, TagStyle, standard_tag, tag_style
 from hf_tagger.errors import TaggerError, quote
 
 Integers = NDArray[np.int64]
@@ -75,8 +75,11 @@ class TagReader:
         prefixes = np.array([_PREFIXES.index(name[0]) for name in names])[padded]
         kinds = np.unique(labels, return_inverse=True)[1][padded]
         steps = (prefixes[:-1] * len(_PREFIXES) + prefixes[1:]) * 2 + (kinds[:-1] == kinds[1:])
+        is_known = (labels != UNKNOWN)[padded]
+        is_judged = is_known[:-1] & is_known[1:]  # Any tag may stand beside an unknown one.
         if not self._options.scheme:
-            self._steps.update({_STEPS[step]: times for step, times in enumerate(np.bincount(steps).tolist()) if times})
+            counts = np.bincount(steps[is_judged]).tolist()
+            self._steps.update({_STEPS[step]: times for step, times in enumerate(counts) if times})
             self.scheme = detect_scheme(self._steps)
         before = np.flatnonzero(padded < len(names) - 1) - 1
         into, out_of = steps[before], steps[before + 1]
@@ -84,8 +87,8 @@ class TagReader:
         starts, ends = np.flatnonzero(inside & ~_JOINS[into]), np.flatnonzero(inside & ~_JOINS[out_of]) + 1
         found = Labelling(bounds, tags, starts, ends, labels[ids[starts]].tolist())
 
-        illegal = np.array([step not in self.scheme.legal_steps for step in _STEPS])
-        suspects = np.unique(bounds.searchsorted(np.flatnonzero(illegal[into] | illegal[out_of]), "right") - 1)
+        illegal = np.array([step not in self.scheme.legal_steps for step in _STEPS])[steps] & is_judged
+        suspects = np.unique(bounds.searchsorted(np.flatnonzero(illegal[before] | illegal[before + 1]), "right") - 1)
         return self._repaired(found, suspects.tolist(), place) if len(suspects) else found
 
     def _choose_style(self, given: dict[str, int], place: str) -> None:
@@ -129,6 +132,8 @@ class TagReader:
             own = list(zip(starts[first:last], ends[first:last], found.labels[first:last], strict=True))
             for index in self.scheme.invalid(own, tags):
                 start, end, _ = own[index]
+                if f"I-{UNKNOWN}" in tags[max(start - 1, 0) : end + 1]:
+                    continue
                 if rule == "refuse":
                     shown = quote(" ".join(tags[max(start - 1, 0) : end + 1]))
                     raise TaggerError(

@@ -9,6 +9,8 @@ from functools import lru_cache
 OUTSIDE = "O"
 UNTYPED = "ENTITY"
 """The label of a span whose tags are a bare B or I."""
+UNKNOWN = "(unknown)"
+"""The label of words that nobody has decided on. Span data may write "?", which in word labels may be a tag."""
 
 _PREFIXED = re.compile(r"([BIESLUM])(?:[-_](.+))?", re.IGNORECASE | re.ASCII | re.DOTALL)
 _SUFFIXED = re.compile(r"(.{2,})[-_]([BIES])")
@@ -41,6 +43,8 @@ def standard_tag(tag: str, style: TagStyle) -> str | None:
         return tag or None
     if tag in ("O", "o", "0"):
         return OUTSIDE
+    if tag in ("?", UNKNOWN) or (parse_tag(tag) or "  ")[1] in ("?", UNKNOWN):
+        return f"I-{UNKNOWN}"
     if style is TagStyle.BARE:
         return f"I-{tag}" if tag else None
     parsed = parse_tag(tag)
@@ -51,6 +55,8 @@ def tag_style(values: Iterable[str]) -> TagStyle:
     """What a column of labels holds, given its values or their counts. The majority decides, so a typo stays one."""
     outside = prefixed = other = 0
     counts = Counter(values)
+    for unknown in ("?", UNKNOWN) if len(counts) > 1 else ():
+        del counts[unknown]
     if "0" in counts and any(value.startswith(("B-", "I-")) for value in counts):
         counts[OUTSIDE] += counts.pop("0")  # Beside such tags, a zero can only be a mistyped O.
     for value, count in counts.items():

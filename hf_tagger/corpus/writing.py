@@ -10,7 +10,7 @@ from hf_tagger.corpus.formats.columns import write_columns
 from hf_tagger.corpus.formats.conllu import write_conllu
 from hf_tagger.corpus.formats.delimited import write_csv
 from hf_tagger.corpus.formats.docbin import write_docbin
-from hf_tagger.corpus.formats.json_records import write_json_lines
+from hf_tagger.corpus.formats.json_records import write_doccano, write_json_lines
 from hf_tagger.corpus.formats.label_studio import write_label_studio
 from hf_tagger.corpus.formats.target import Target
 from hf_tagger.corpus.formats.xlsx import write_xlsx
@@ -27,6 +27,7 @@ _FORMATS: dict[str, tuple[Callable[[Iterable[Sentence], Target], None], tuple[st
     "columns": (write_columns, (".conll", ".tsv", ".txt", ".bio", ".iob", ".iob2", ".bmes")),
     "conllu": (write_conllu, (".conllu", ".conllup")),
     "label-studio": (write_label_studio, (".json",)),
+    "doccano": (write_doccano, (".jsonl",)),
     "docbin": (write_docbin, (".spacy",)),
     "csv": (write_csv, (".csv",)),
     "xlsx": (write_xlsx, (".xlsx",)),

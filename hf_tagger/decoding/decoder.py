@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from hf_tagger.corpus.schemes import Scheme
 from hf_tagger.corpus.sentence import Span
 from hf_tagger.decoding import chain
 from hf_tagger.decoding.chain import ILLEGAL, Floats, Integers
+from hf_tagger.decoding.nbest import n_best
+from hf_tagger.scoring.confidence import calibrated
 
 Chains = tuple[Floats, Floats, Integers]
 _MOST_STEPS_UNCOMPILED = 100_000
@@ -57,9 +60,18 @@ def constraints(tags: Sequence[str], scheme: Scheme | None) -> Transitions:
     return Transitions(scores[0, 1:].copy(), scores[1:, 1:].copy(), scores[1:, 0].copy())
 
 
+def marginals(arrays: Chains) -> Floats:
+    """The probability (W, T) of each tag at each word."""
+    from hf_tagger.decoding import compiled
+
+    return compiled.expectations(*arrays, compiled.forward(*arrays), np.ones(len(arrays[2]) - 1))[0]
+
+
 class SpanDecoder:
-    def __init__(self, tags: Sequence[str], scheme: Scheme, transitions: Transitions) -> None:
-        self.transitions = transitions
+    def __init__(
+        self, tags: Sequence[str], scheme: Scheme, transitions: Transitions, calibration: Sequence[float] | None = None
+    ) -> None:
+        self.transitions, self._calibration = transitions, calibration
         names = [scheme.label_of(tag) for tag in tags]
         self.labels = sorted({name for name in names if name is not None})
         self._label_ids = np.array([-1 if name is None else self.labels.index(name) for name in names])
@@ -72,11 +84,29 @@ class SpanDecoder:
         results: list[tuple[list[Span], list[float]]] = [([], []) for _ in lengths]
         for first, arrays in self._groups(emissions, lengths):
             found, exact = programs.scored_spans(*arrays, self._label_ids, self._joins)
-            scores = exact.astype(np.float32).tolist()  # Only the digits that the network supports are kept.
+            scores = calibrated(exact, self._calibration)
             for (sequence, start, end, label), score in zip(found.tolist(), scores, strict=True):
                 results[first + sequence][0].append(Span(start, end, self.labels[label]))
                 results[first + sequence][1].append(score)
         return results
+
+    def best_labellings(self, emissions: NDArray[Any], n: int) -> list[tuple[list[Span], float]]:
+        """Up to n sets of spans for one sequence, each with its probability, best first."""
+        from hf_tagger.decoding import compiled
+
+        scores, between, bounds = self.transitions.chain(emissions, [len(emissions)])
+        total, found = compiled.forward(scores, between, bounds).log_partition[0], dict[tuple[Span, ...], float]()
+        for path, score in n_best(scores, between, n):
+            cuts = [0, *(np.flatnonzero(~self._joins[path[:-1], path[1:]]) + 1).tolist(), len(path)] if path else []
+            runs = ((start, end, self._label_ids[path[start]]) for start, end in pairwise(cuts))
+            spans = tuple(Span(start, end, self.labels[label]) for start, end, label in runs if label >= 0)
+            found[spans] = found.get(spans, 0) + float(np.exp(score - total))  # Several paths may spell the same.
+        return [(list(spans), min(odds, 1.0)) for spans, odds in found.items()]
+
+    def doubts(self, emissions: NDArray[Any]) -> Floats:
+        """The entropy of each word's state in one sequence."""
+        odds = marginals(self.transitions.chain(emissions, [len(emissions)]))
+        return -(odds * np.log(odds.clip(1e-30))).sum(1)
 
     def reserve(self, emissions: NDArray[Any], span: Span) -> None:
         """Change the emissions so that no span is found on these words. A word's own label is set, if it is known."""

@@ -1,8 +1,32 @@
-"""The n best paths of one sequence."""
+"""The n best paths of one sequence, and the n best labellings of a text."""
+
+import heapq
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
+from hf_tagger.corpus.sentence import Span
 from hf_tagger.decoding.chain import ILLEGAL, Floats
+
+Labellings = list[tuple[list[Span], float]]
+
+
+def best_of_parts(parts: Iterable[tuple[int, Labellings]], n: int) -> Labellings:
+    """The n best labellings of a text, from those of its independent passages, each with its first word."""
+    best: list[tuple[Any, float]] = [(None, 1.0)]  # Each is linked to the one that it extends, to save copying.
+    for first, own in parts:
+        joined = (((earlier, first, spans), odds * more) for earlier, odds in best for spans, more in own)
+        best = heapq.nlargest(n, joined, key=itemgetter(1))
+    found = []
+    for link, odds in best:
+        spans = []
+        while link:
+            link, first, own_spans = link
+            spans += [Span(start + first, end + first, label) for start, end, label in own_spans]
+        found.append((sorted(spans), odds))
+    return found
 
 
 def n_best(emissions: Floats, transitions: Floats, n: int) -> list[tuple[list[int], float]]:

@@ -42,7 +42,7 @@ class Lexicon:
 
 @dataclass(frozen=True, slots=True)
 class WordWindow(Window):
-    """`labels` has one for each task at each owned word. The fields below count the words of context too."""
+    """`labels` has those of every task at each owned word. The fields below count the words of context too."""
 
     lead: int = 0
     """How many words come before the owned ones."""
@@ -55,10 +55,10 @@ class WordWindow(Window):
 class WordEncoder(Encoder):
     window_type = WordWindow
 
-    def __init__(self, lexicon: Lexicon, vocabulary: Vocabulary | None, window: int, tasks: int, pads: bool) -> None:
+    def __init__(self, lexicon: Lexicon, vocabulary: Vocabulary | None, window: int, slots: int, pads: bool) -> None:
         """Without a transformer there is no vocabulary, and a word counts as one piece."""
         super().__init__(vocabulary or _ONE_PIECE_A_WORD, window, "first", packs=False)
-        self.lexicon, self.pads, self._tasks, self._has_pieces = lexicon, pads, tasks, vocabulary is not None
+        self.lexicon, self.pads, self._slots, self._has_pieces = lexicon, pads, slots, vocabulary is not None
         self._alphabet = np.array([0, *map(ord, lexicon.alphabet)], dtype=np.uint32)
         self.inputs = {"is_seen": _BY_WORD}
         if lexicon.features:
@@ -107,7 +107,7 @@ class WordEncoder(Encoder):
         return WordWindow(**own, lead=lead, seen_starts=starts, seen_ends=ends, spellings=spellings, features=features)
 
     def collate(self, rows: Sequence[Row], shape: tuple[int, int] | None = None) -> Batch:
-        """The arrays of R rows of up to L pieces and V words, for F features and N tasks.
+        """The arrays of R rows of up to L pieces and V words, for F features and N labels a word.
 
         is_seen                          (R, V)     the place holds a word, owned or not
         is_word, is_first, opens, closes (R, V)     as in `Encoder.collate`, for the owned words
@@ -124,7 +124,7 @@ class WordEncoder(Encoder):
         seen = batch["is_seen"]
         is_word, is_first, opens, closes = np.zeros((4, height, slots), dtype=bool)
         features = np.zeros((height, slots, len(self.lexicon.features)), dtype=np.int64)
-        labels = np.full((height, slots, self._tasks), IGNORED, dtype=np.int64)
+        labels = np.full((height, slots, self._slots), IGNORED, dtype=np.int64)
         for index, window in enumerate(windows):
             first, after = window.lead, window.lead + window.word_count
             is_word[index, first:after] = True

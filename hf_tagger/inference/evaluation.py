@@ -52,19 +52,21 @@ def evaluate(
     lone_sentences: bool = False,
     rules: Any = None,
     layer: str | None = None,
+    threshold: float = 0,
     report: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Scores:
     """Score a model on `data`, or on its test split. The options are those of `read_corpus`.
 
     With `train` data, recall on entities unseen in it is added. With `raw_text`, the model tags each sentence's text
-    in place of its given words. With `lone_sentences`, none has its document as context. `rules` and `layer` are as for
-    `pipeline`, and `report` names an HTML page to write.
+    in place of its given words. With `lone_sentences`, none has its document as context. `rules`, `layer` and
+    `threshold` are as for `pipeline`, and `report` names an HTML page to write.
     """
     check_mode(mode)
     reading = ReadOptions(**options)
     gold, seen = load_gold(data, train, reading)
     tagger = model.with_rules(given_rules(rules)) if isinstance(model, Pipeline) else pipeline(model, rules=rules)
+    tagger = tagger.with_threshold(threshold) if threshold else tagger
     if layer is not None:
         tagger = tagger.layer(layer)
     elif len(tagger.tasks) > 1 and not isinstance(model, Pipeline):

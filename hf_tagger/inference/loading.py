@@ -18,22 +18,23 @@ def pipeline(
     rules: Any = None,
     revision: str | None = None,
     layer: str | None = None,
+    threshold: float = 0,
 ) -> Pipeline:
     """Load one of our models, an export or a stock token classifier, from a folder or a Hub id.
 
     By default the device and the precision ("fp32", "bf16" or "fp16") are the fastest that the hardware has. `rules` is
     a file, or a list like the file's. They go before any that are saved with the model. `layer` chooses one
-    task of a model that has several.
+    task of a model that has several. Spans with a score under `threshold` are left out.
     """
     added, name = given_rules(rules), model_name(model, revision)
     config = read_config(name)
     if not is_export(config):
-        return Pipeline(_torch_backend(name, device, precision), added, layer)
+        return Pipeline(_torch_backend(name, device, precision), added, layer, threshold)
     if precision != "auto" or str(device or "cpu") != "cpu":
         raise TaggerError(f"{name} is an export, which runs on the CPU in the precision that it was made with.")
     from hf_tagger.inference.onnx_backend import OnnxBackend
 
-    return Pipeline(OnnxBackend(name, config), added, layer)
+    return Pipeline(OnnxBackend(name, config), added, layer, threshold)
 
 
 def given_rules(source: Any) -> list[Rule]:

@@ -79,7 +79,7 @@ def _encoder(name: str, settings: Settings, vocabulary: Any, saved: dict[str, An
     from hf_tagger.encoding.word_encoder import FEATURES_FILE, Lexicon, WordEncoder
 
     lexicon = Lexicon.load(model_file(name, FEATURES_FILE))
-    return WordEncoder(lexicon, vocabulary, settings.window, len(settings.by_layer()), saved["pads"])
+    return WordEncoder(lexicon, vocabulary, settings.window, 0, saved["pads"])
 
 
 def _vocabulary(file: Path, saved: dict[str, Any]) -> Vocabulary:

@@ -1,7 +1,8 @@
 """Text in, entities out."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain, count, pairwise, starmap
+from itertools import accumulate, chain, compress, count, pairwise, starmap
+from numbers import Real
 from typing import Any, overload
 
 import numpy as np
@@ -9,15 +10,18 @@ from numpy.typing import NDArray
 
 from hf_tagger.corpus.chunks import Document, chunks, documents
 from hf_tagger.corpus.schemes import WORD_LABELS, scheme_named
-from hf_tagger.corpus.sentence import Layer, Sentence, Span
-from hf_tagger.decoding.decoder import SpanDecoder
+from hf_tagger.corpus.sentence import Layer, Sentence, Span, without_overlaps
+from hf_tagger.decoding.decoder import SpanDecoder, Transitions
+from hf_tagger.decoding.nbest import best_of_parts
+from hf_tagger.decoding.pairs import SPAN_DECODER, PairDecoder
 from hf_tagger.encoding.packing import plan_batches, row_length
 from hf_tagger.errors import TaggerError, quote
 from hf_tagger.inference.backend import Backend
-from hf_tagger.inference.entities import Entities, entities_of
+from hf_tagger.inference.entities import Entities, entities_of, labellings_of
 from hf_tagger.inference.given import given_sentence, split_sentence
-from hf_tagger.modeling.settings import Rule
+from hf_tagger.modeling.settings import Rule, Settings
 
+MOST_LABELLINGS = 100
 _CHUNK_WORDS = 10_000
 """About how many words are packed together: enough to fill the rows, and little to hold in memory."""
 
@@ -25,8 +29,12 @@ _CHUNK_WORDS = 10_000
 class Pipeline:
     """Of several tasks it gives the labels of `layer`, or else those of the first with the others beside them."""
 
-    def __init__(self, backend: Backend, rules: Sequence[Rule] = (), layer: str | None = None) -> None:
-        self._backend, self._layer = backend, layer
+    def __init__(
+        self, backend: Backend, rules: Sequence[Rule] = (), layer: str | None = None, threshold: float = 0
+    ) -> None:
+        if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+            raise TaggerError(f"The threshold is a number from 0 to 1, not {quote(threshold)}.")
+        self._backend, self._layer, self._threshold = backend, layer, threshold
         self.tasks = backend.settings.by_layer()
         """Each task's settings, by name. A lone task's name is empty."""
         if layer is not None and layer not in backend.settings.layers:
@@ -35,12 +43,12 @@ class Pipeline:
         edges = accumulate((len(own.tags) for own in self.tasks.values()), initial=0)
         self._states = dict(zip(self.tasks, starmap(slice, pairwise(edges)), strict=True))
         self._decoders = {
-            name: SpanDecoder(own.tags, own.scheme, backend.transitions.part(self._states[name]))
+            name: _decoder(own, backend.transitions.part(self._states[name]))
             for name, own in self.tasks.items()
             if layer in (None, name)
         }
         self._main, self._decoder = next(iter(self._decoders.items()))
-        self.settings, self.transitions = self.tasks[self._main], self._decoder.transitions
+        self.settings, self.transitions = self.tasks[self._main], backend.transitions.part(self._states[self._main])
         self._added, rules = rules, [*rules, *self.settings.rules]
         self.labels = sorted({*self._decoder.labels, *(rule["label"] for rule in rules)})
         self._matcher: Callable[[Sentence], Sentence] | None = None
@@ -50,14 +58,18 @@ class Pipeline:
             self._matcher = Matcher(rules)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._backend, self._added, self._layer)
+        return type(self), (self._backend, self._added, self._layer, self._threshold)
 
     def with_rules(self, rules: Sequence[Rule]) -> "Pipeline":
-        return Pipeline(self._backend, [*rules, *self._added], self._layer) if rules else self
+        return Pipeline(self._backend, [*rules, *self._added], self._layer, self._threshold) if rules else self
 
     def layer(self, name: str) -> "Pipeline":
         """The pipeline of one of the model's tasks. It shares this one's network."""
-        return Pipeline(self._backend, self._added, name)
+        return Pipeline(self._backend, self._added, name, self._threshold)
+
+    def with_threshold(self, threshold: float) -> "Pipeline":
+        """One that leaves out the spans with a lower score. It shares this one's network."""
+        return Pipeline(self._backend, self._added, self._layer, threshold)
 
     @overload
     def __call__(self, texts: str | Mapping[str, Any]) -> Entities: ...  # type: ignore[overload-overlap]
@@ -87,26 +99,35 @@ class Pipeline:
         """
         output = WORD_LABELS if self.settings.scheme is WORD_LABELS else scheme_named(scheme)
         given = (split_sentence(one, number, 0 if document else None) for number, one in enumerate(sentences, 1))
-        return [output.encode(found.spans, len(found.words)) for found in self.predict(given)]
+        return [output.encode(without_overlaps(found.spans), len(found.words)) for found in self.predict(given)]
 
-    def _each(self, texts: Any, inputs: Mapping[str, Any], result: Callable[[Sentence], Any]) -> Any:
+    def nbest(self, texts: Any, n: int = 5, **inputs: Any) -> Any:
+        """As a call, but for each text up to n labellings, best first, each a `probability` and its `entities`."""
+        if not (isinstance(n, int) and 1 <= n <= MOST_LABELLINGS):
+            raise TaggerError(f"n is a whole number from 1 to {MOST_LABELLINGS}, not {quote(n)}.")
+        return self._each(texts, inputs, labellings_of, n)
+
+    def _each(self, texts: Any, inputs: Mapping[str, Any], result: Callable[[Sentence], Any], nbest: int = 0) -> Any:
         if unknown := [name for name in inputs if name not in self.settings.needs]:
             raise TaggerError(f"This model takes no {quote(unknown[0])}.")
         texts = {"tokens": texts, **inputs} if inputs else texts
         if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
-            return result(next(self.predict([given_sentence(texts, 1)])))
-        results = map(result, self.predict(map(given_sentence, texts, count(1))))
+            return result(next(self.predict([given_sentence(texts, 1)], nbest)))
+        results = map(result, self.predict(map(given_sentence, texts, count(1)), nbest))
         return results if isinstance(texts, Iterator) else list(results)
 
-    def predict(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
-        """Each sentence with the model's spans and scores. One that came as text is cut by the model's splitter."""
-        split = map(self._split, sentences)
+    def predict(self, sentences: Iterable[Sentence], nbest: int = 0) -> Iterator[Sentence]:
+        """Each sentence with the model's spans and scores. One that came as text is cut by the model's splitter.
+
+        With `nbest`, a field of that name has so many labellings, with character offsets.
+        """
+        split = map(self.settings.splitter.with_words, sentences)
         for chunk in chunks(documents(map(self._matcher, split) if self._matcher else split), _CHUNK_WORDS):
-            yield from self._predict_chunk(chunk)
+            yield from self._predict_chunk(chunk, nbest)
 
     def passages(self, sentence: Sentence) -> list[Sentence]:
         """The words of a text, in the parts that the model would tag apart."""
-        split = self._split(sentence)
+        split = self.settings.splitter.with_words(sentence)
         bounds = pairwise(self._bounds(split))
         return [Sentence(split.words[start:end], document=sentence.document) for start, end in bounds if start < end]
 
@@ -117,13 +138,11 @@ class Pipeline:
             scores = self._emissions(tokens)[:, self._states[self._main]]
             yield from np.split(scores, list(accumulate(len(one.words) for one in chain.from_iterable(chunk)))[:-1])
 
-    def _split(self, sentence: Sentence) -> Sentence:
-        if not sentence.from_text or (text := sentence.text) is None:
-            return sentence
-        offsets = self.settings.splitter.split(text)
-        return sentence._replace(words=[text[start:end] for start, end in offsets], offsets=offsets)
+    def doubts(self, sentences: Iterable[Sentence]) -> Iterator[NDArray[Any]]:
+        """For each sentence, how unsure the model is of each of its words, in nats."""
+        return map(self._decoder.doubts, self.emissions(sentences))
 
-    def _predict_chunk(self, chunk: list[Document]) -> Iterator[Sentence]:
+    def _predict_chunk(self, chunk: list[Document], nbest: int) -> Iterator[Sentence]:
         tokens = self._backend.encoder.tokens
         cut = [[(sentence, tokens(sentence), self._bounds(sentence)) for sentence in document] for document in chunk]
         texts = [[words[start:end] for _, words, own in document for start, end in pairwise(own)] for document in cut]
@@ -137,15 +156,29 @@ class Pipeline:
         decoded = {
             name: iter(decode(emissions[:, self._states[name]], lengths)) for name, decode in self._decoders.items()
         }
+        first = 0
         for sentence, _, own in chain.from_iterable(cut):
-            spans, scores = _joined(decoded[self._main], own)
+            if nbest:
+                sentence = self._with_labellings(sentence, emissions[first:, self._states[self._main]], own, nbest)
+                first += own[-1]
+            spans, scores = _joined(decoded[self._main], own, self._threshold)
             if self._matcher and sentence.spans:
                 spans, scores = self._with_matches(sentence.spans, spans, scores)
             layers = {}
             for name in decoded if len(decoded) > 1 else ():
-                found = (spans, scores) if name == self._main else _joined(decoded[name], own)
+                found = (spans, scores) if name == self._main else _joined(decoded[name], own, self._threshold)
                 layers[name] = Layer(*found, labels_words=self.tasks[name].scheme is WORD_LABELS)
             yield sentence._replace(spans=spans, scores=scores, tags=None, layers=layers)
+
+    def _with_labellings(self, sentence: Sentence, emissions: NDArray[Any], bounds: list[int], n: int) -> Sentence:
+        parts = ((start, self._decoder.best_labellings(emissions[start:end], n)) for start, end in pairwise(bounds))
+        found = []
+        for spans, probability in best_of_parts(parts, n):
+            if self._matcher and sentence.spans:
+                spans = self._with_matches(sentence.spans, spans, [0] * len(spans))[0]
+            located = sentence._replace(spans=spans).character_spans()[1]
+            found.append({"probability": probability, "spans": [span._asdict() for span in located]})
+        return sentence._replace(fields={**sentence.fields, "nbest": found})
 
     def _with_matches(
         self, matches: Sequence[Span], spans: list[Span], scores: list[float]
@@ -178,11 +211,23 @@ class Pipeline:
         return emissions
 
 
-def _joined(decoded: Iterator[tuple[list[Span], list[float]]], bounds: list[int]) -> tuple[list[Span], list[float]]:
+def _decoder(settings: Settings, transitions: Transitions) -> SpanDecoder | PairDecoder:
+    if settings.decoder == SPAN_DECODER:
+        limit, overlaps = (settings.decoder_options[name] for name in ("limit", "overlaps"))
+        return PairDecoder(settings.tags, settings.calibration, limit, overlaps)
+    return SpanDecoder(settings.tags, settings.scheme, transitions, settings.calibration)
+
+
+def _joined(
+    decoded: Iterator[tuple[list[Span], list[float]]], bounds: list[int], threshold: float
+) -> tuple[list[Span], list[float]]:
     """The spans and scores of the next text, from those of its passages."""
     spans, scores = next(decoded)
     for offset in bounds[1:-1]:
         more, their_scores = next(decoded)
         spans += [Span(start + offset, end + offset, label) for start, end, label in more]
         scores += their_scores
+    if threshold:
+        kept = [score >= threshold for score in scores]
+        return list(compress(spans, kept)), list(compress(scores, kept))
     return spans, scores

@@ -1,7 +1,6 @@
 """What training, tagging and exporting need of a tagger, whether it is the default one or composed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from torch import Tensor, nn
@@ -61,9 +60,7 @@ class AnyTagger(nn.Module):
     @property
     def decoding(self) -> Settings:
         """The settings with a tag for each of the emissions' states, which is how tagging sees it."""
-        states = {name: head.decoder.states for name, head in self.heads.items()}
-        layers = {name: replace(own, tags=states[name]) for name, own in self.settings.layers.items()}
-        return replace(self.settings, tags=next(iter(states.values())), layers=layers)
+        return self.settings.changed_by_layer("tags", {name: head.decoder.states for name, head in self.heads.items()})
 
     def transitions(self) -> Transitions:
         return side_by_side([head.decoder.transitions() for head in self.heads.values()])

@@ -75,7 +75,9 @@ class ComposedTagger(AnyTagger):
         self.linears = nn.ModuleList(nn.Linear(size, decoder.inputs) for decoder in decoders)
         vocabulary = None if tokenizer is None else vocabulary_of(tokenizer)
         pads = sources.encoder is None or can_pack(sources.encoder)
-        self.encoder = WordEncoder(sources.lexicon, vocabulary, settings.window, len(decoders), pads)
+        self.encoder = WordEncoder(
+            sources.lexicon, vocabulary, settings.window, sum(one.slots or 1 for one in decoders), pads
+        )
         self._pretrained = [sources.encoder]  # In a list, or torch would save it twice.
 
     @property
@@ -104,9 +106,12 @@ class ComposedTagger(AnyTagger):
         views, flags = [view(batch) for view in self.views], [batch[name] for name in _FLAGS]
         with _in_fp32(batch):
             vectors = torch.cat(views, 2)
+            heads = self.heads.values()
             losses = [
-                head.decoder.loss(head.linear(vectors), labels[..., task], targets, *flags)
-                for task, head in enumerate(self.heads.values())
+                decoder.loss(linear(vectors), own if decoder.slots else own[..., 0], targets, *flags)
+                for (_, linear, decoder), own in zip(
+                    heads, labels.split([one.decoder.slots or 1 for one in heads], 2), strict=True
+                )
             ]
             for one, other in combinations(views, 2) if self._agreement else ():
                 losses.append(self._agreement * ((one - other).square().mean(2) * batch["is_word"]).sum())

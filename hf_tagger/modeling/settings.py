@@ -13,7 +13,8 @@ from hf_tagger.encoding.encoder import Pooling
 from hf_tagger.errors import TaggerError
 
 FORMAT_VERSION = 1
-_BY_TASK = ("tags", "scheme", "decoder", "decoder_options", "column", "unscored")
+_BY_TASK = ("tags", "scheme", "decoder", "decoder_options", "column", "unscored", "calibration")
+_OPTIONAL = ("decoder_options", "unscored", "calibration", "architecture", "needs")
 _LEFTOVER = re.compile(r"\[\w+\]|<\S+>|X|PAD|-100")
 
 
@@ -43,6 +44,8 @@ class Settings:
     decoder_options: Mapping[str, Any] = field(default_factory=dict)
     unscored: Sequence[str] = ()
     """Labels that are learned and given, but count in no score."""
+    calibration: Sequence[float] | None = None
+    """The slope and the shift that correct a span's log odds."""
     architecture: Mapping[str, Any] | None = None
     """The `Architecture` of a composed tagger."""
     needs: Sequence[str] = ()
@@ -58,6 +61,11 @@ class Settings:
             )
             for later, (name, own) in enumerate(self.layers.items())
         } or {"": self}
+
+    def changed_by_layer(self, name: str, values: Mapping[str, Any]) -> "Settings":
+        """With one field set to each task's value."""
+        layers = {task: replace(own, **{name: values[task]}) for task, own in self.layers.items()}
+        return replace(self, layers=layers, **{name: next(iter(values.values()))})
 
     @property
     def suits_transformers(self) -> bool:
@@ -79,6 +87,7 @@ class Settings:
             "rules": list(self.rules),
             "decoder_options": dict(self.decoder_options),
             "unscored": list(self.unscored),
+            "calibration": self.calibration,
             "architecture": self.architecture,
             "needs": list(self.needs),
             "layers": [{"name": name, "tags": list(own.tags), **own.to_json()} for name, own in self.layers.items()],
@@ -103,7 +112,7 @@ class Settings:
             constrained=saved["constrained"],
             rules=tuple(saved["rules"]),
             layers={own["name"]: cls.from_json(own, own["tags"]) for own in saved.get("layers", ())},
-            **{key: saved[key] for key in ("decoder_options", "unscored", "architecture", "needs") if key in saved},
+            **{key: saved[key] for key in _OPTIONAL if key in saved},
         )
 
     @classmethod

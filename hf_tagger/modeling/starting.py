@@ -46,9 +46,7 @@ def new_network(name: str, tags: Sequence[str], layers: float | None = None, eag
 def pass_on(earlier: Head, head: Head) -> None:
     """Tags are matched by name. In another scheme, each takes after the tag of its label that is most like it."""
     if not (earlier.decoder.reads_scores and head.decoder.reads_scores):
-        if (earlier.settings.tags, repr(earlier.decoder)) == (head.settings.tags, repr(head.decoder)):
-            head.linear.load_state_dict(earlier.linear.state_dict())
-            head.decoder.load_state_dict(earlier.decoder.state_dict())
+        head.decoder.take_head(head.linear, earlier.decoder, earlier.linear)
         return
     pairs = [(index, _nearest(earlier, tag)) for index, tag in enumerate(head.settings.tags)]
     new, old = np.array([pair for pair in pairs if pair[1] is not None], dtype=np.int64).reshape(-1, 2).T

@@ -94,6 +94,7 @@ class Tagger(AnyTagger):
 
         Words outside spans are left alone: their many pieces teach the model that odd words are no names.
         """
+        labels = labels.masked_fill(labels >= scores.shape[2], IGNORED)  # Those allow several tags.
         wanted = self.inner_tags.gather(0, labels.gather(1, (continues - 1).clamp(min=0)).clamp(min=-1).flatten() + 1)
         wanted = wanted.masked_fill(continues.flatten() == 0, IGNORED)
         return nn.functional.cross_entropy(scores.flatten(0, 1), wanted, reduction="sum")

@@ -13,7 +13,7 @@ _HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*(/[A-Za-z0-9][\w.-]*)?(:[\w.-]+)?(@[\w.
 _NAMES = ("train", "dev", "test", "unlabelled", "model", "teacher")
 _PLAIN = (
     *("format", "column", "word_column", "scheme", "task", "labels", "encoding", "repair"),
-    *("decoder", "pooling", "model_scheme", "schedule", "class_weights", "precision", "unscored"),
+    *("decoder", "pooling", "model_scheme", "schedule", "class_weights", "precision", "unscored", "types", "unknown"),
     *("type", "view", "name", "dilations", "prefixes", "suffixes"),
     *("optim", "lr_scheduler_type", "metric_for_best_model", "torch_compile_mode"),
 )
@@ -45,7 +45,7 @@ def _public(settings: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in settings.items():
         if key in ("trainer", "context_layer", "decoder_options"):
             kept[key] = value and _public(value)
-        elif key == "embedders":
+        elif key in ("embedders", "merge"):
             kept[key] = value and list(map(_public, value))
         elif key == "tasks":
             kept[key] = {name: _public(own) for name, own in value.items()}

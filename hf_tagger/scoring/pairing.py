@@ -1,8 +1,8 @@
 """Lining predictions up with the gold sentences."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from operator import eq, itemgetter
 
@@ -13,8 +13,9 @@ from hf_tagger.corpus.notes import Notes
 from hf_tagger.corpus.offsets import cut_words, on_words
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.schemes import BIO, IO, WORD_LABELS, Scheme
-from hf_tagger.corpus.sentence import Sentence, Triple, without_overlaps
+from hf_tagger.corpus.sentence import Sentence, Span, Triple, without_overlaps
 from hf_tagger.corpus.tag_reader import Integers, Labelling, TagReader
+from hf_tagger.corpus.tags import UNKNOWN
 from hf_tagger.errors import TaggerError, quote
 
 
@@ -32,6 +33,8 @@ class Paired:
     gold: set[Triple]
     predicted: set[Triple]
     right_tags: int
+    confidences: Mapping[Triple, float] = field(default_factory=dict)
+    """Each predicted span's probability, if a model gave them."""
 
     def by_sentence(self, spans: Iterable[Triple]) -> Integers:
         """How many of the spans each sentence has."""
@@ -66,7 +69,8 @@ def pair_up(gold: Corpus, predicted: Corpus, mode: str) -> Paired:
     sentences: list[Sentence] = []
     wanted: list[Triple] = []
     offered: list[Triple] = []
-    bounds, right_tags = [0], 0
+    bounds, right_tags, confidences = [0], 0, list[float]()
+    has_unknown = any(span[2] == UNKNOWN for sentence in gold.sentences for span in sentence.spans)
     # Blank texts have no line in a column file, so they cannot be lined up.
     for truth, guess in zip_longest(*([s for s in corpus.sentences if s.words] for corpus in (gold, predicted))):
         if truth is None or guess is None:
@@ -80,6 +84,9 @@ def pair_up(gold: Corpus, predicted: Corpus, mode: str) -> Paired:
         if truth.words != guess.words and list(truth.words) != list(guess.words):
             truth, guess = _on_shared_words(truth, guess)
             gold_tags = predicted_tags = None
+        if has_unknown or truth.complete is not None:
+            truth, guess = _where_known(truth, guess)
+            gold_tags = None
         if gold_tags is None or predicted_tags is None or predicted_scheme is not scheme:
             gold_tags, predicted_tags = (
                 common.encode(without_overlaps(side.spans), len(side.words)) for side in (truth, guess)
@@ -90,9 +97,13 @@ def pair_up(gold: Corpus, predicted: Corpus, mode: str) -> Paired:
             wanted.append((start + offset, end + offset, label))
         for start, end, label in guess.spans:
             offered.append((start + offset, end + offset, label))
+        confidences += guess.scores or ()
         sentences.append(truth)
         bounds.append(offset + len(truth.words))
-    return Paired(gold.name, scheme, _mode(mode, scheme), sentences, bounds, set(wanted), set(offered), right_tags)
+    scored = dict(zip(offered, confidences, strict=True)) if len(confidences) == len(offered) else {}
+    return Paired(
+        gold.name, scheme, _mode(mode, scheme), sentences, bounds, set(wanted), set(offered), right_tags, scored
+    )
 
 
 def pair_tag_lists(gold: list[list[str]], predicted: list[list[str]], mode: str, options: ReadOptions) -> Paired:
@@ -112,6 +123,8 @@ def pair_tag_lists(gold: list[list[str]], predicted: list[list[str]], mode: str,
         ), reader.scheme
 
     truth, scheme = read(gold, "gold", None)
+    if UNKNOWN in truth.labels or options.types is not None:
+        raise TaggerError("Partly labelled data is scored as sentences. Give records with tokens and tags.")
     guess, found = read(predicted, "predicted", scheme)
     predicted_scheme = _held_to(scheme, found)
     if predicted_scheme is not found and mode == "strict":
@@ -133,13 +146,23 @@ def pair_tag_lists(gold: list[list[str]], predicted: list[list[str]], mode: str,
     )
 
 
+def _where_known(truth: Sentence, guess: Sentence) -> tuple[Sentence, Sentence]:
+    """A span can be judged only if its label is one that the sentence is complete for, and its words are known."""
+    unknown = truth.unknown_words()
+
+    def is_judged(span: Span) -> bool:
+        is_complete = truth.complete is None or span.label in truth.complete
+        return is_complete and unknown.isdisjoint(range(span.start, span.end))
+
+    return truth.keeping(is_judged), guess.keeping(is_judged)
+
+
 def _valid_only(sentence: Sentence, scheme: Scheme) -> Sentence:
     invalid = set(scheme.invalid(sentence.spans, sentence.tags)) if sentence.tags and sentence.spans else None
-    return (
-        sentence._replace(spans=[span for i, span in enumerate(sentence.spans) if i not in invalid])
-        if invalid
-        else sentence
-    )
+    if not invalid:
+        return sentence
+    dropped = {span for i, span in enumerate(sentence.spans) if i in invalid and span.label != UNKNOWN}
+    return sentence.keeping(lambda span: span not in dropped)
 
 
 def _on_shared_words(truth: Sentence, guess: Sentence) -> tuple[Sentence, Sentence]:

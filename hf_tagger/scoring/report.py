@@ -10,7 +10,7 @@ from typing import Any
 from hf_tagger.corpus.files import open_text_output
 from hf_tagger.corpus.sentence import Offsets, Span
 from hf_tagger.log import log
-from hf_tagger.scoring.curves import learning_curves
+from hf_tagger.scoring.curves import confidence_curves, learning_curves
 from hf_tagger.scoring.mistakes import KINDS, find_mistakes
 from hf_tagger.scoring.pairing import Paired
 from hf_tagger.scoring.scores import Scores, leading_measure
@@ -21,8 +21,6 @@ _MATRIX_LABELS = 60
 
 
 def write_report(file: str | os.PathLike[str], paired: Paired, scores: Scores, model: str | None = None) -> None:
-    import jinja2
-
     mistakes = []
     confusions: Counter[tuple[str | None, str | None]] = Counter()
     located = lru_cache(maxsize=1)(lambda offset: paired.locate(offset)[0].located())
@@ -36,34 +34,41 @@ def write_report(file: str | os.PathLike[str], paired: Paired, scores: Scores, m
         ]
         start, end = min(span.start for span in sides if span), max(span.end for span in sides if span)
         mistakes.append(
-            [kind, sentence.place(start), *(_in_context(*located(offset), start, end, span) for span in sides)]
+            [kind, sentence.place(start), *(in_context(*located(offset), start, end, span) for span in sides)]
         )
         confusions[gold.label if gold else None, predicted.label if predicted else None] += 1
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "page"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    page = environment.get_template("report.html").render(
+    write_page(
+        file,
+        "report.html",
         data=Path(paired.name).name,
         model=model,
         headline=headline(scores),
         remarks=remarks(scores),
         rows=score_rows(scores),
         matrix=_matrix(scores, confusions),
-        curves=learning_curves(_history(model), leading_measure(scores)),
+        plots=[
+            ("confidence", "Confidence", confidence_curves(scores.get("confidence"))),
+            ("curves", "Learning curves", learning_curves(_history(model), leading_measure(scores))),
+        ],
         labels=list(scores["per_type"]),
         kinds=KINDS,
         mistakes=mistakes,
     )
+
+
+def write_page(file: str | os.PathLike[str], template: str, **values: Any) -> None:
+    import jinja2
+
+    loader = jinja2.FileSystemLoader(Path(__file__).parent / "page")
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     with open_text_output(os.fspath(file)) as stream:
-        stream.write(page)
+        stream.write(environment.get_template(template).render(values))
     log.info(f"Wrote {file}")
 
 
-def _in_context(text: str, offsets: Offsets, start: int, end: int, span: Span | None) -> list[str | None]:
+def in_context(text: str, offsets: Offsets, start: int, end: int, span: Span | None) -> list[str | None]:
     """The text before, in and after one side's span, and its label. `start` and `end` cover both sides' spans."""
     first, last = max(start - _CONTEXT_WORDS, 0), min(end + _CONTEXT_WORDS, len(offsets))
     left = max(offsets[first][0], offsets[start][0] - _CONTEXT_CHARACTERS)

@@ -9,6 +9,7 @@ from typing import Any
 from hf_tagger.corpus.schemes import WORD_LABELS
 from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.errors import TaggerError, quote
+from hf_tagger.scoring.confidence import confidence
 from hf_tagger.scoring.mistakes import KINDS, find_mistakes
 from hf_tagger.scoring.pairing import Paired
 from hf_tagger.scoring.resampling import LEVEL, bootstrap, f1_of
@@ -73,6 +74,10 @@ def score_pairs(paired: Paired, seen: Container[str] | None = None) -> Scores:
         scores["partial"] = {
             name: measures(len(paired.gold), len(paired.predicted), right + partly) for name, partly in credit.items()
         }
+    if paired.confidences:
+        scores["confidence"] = confidence(paired)
+        for row in scores["confidence"]["thresholds"]:
+            row |= measures(len(paired.gold), row["predicted"], row["correct"])
     if seen is not None:
         scores["unseen"] = _unseen(paired, seen)
     return scores

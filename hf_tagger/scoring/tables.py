@@ -62,6 +62,14 @@ def remarks(scores: Scores) -> list[str]:
     if "unseen" in scores:
         unseen, unit = scores["unseen"], "spans" if "mistakes" in scores else "words"
         lines.append(f"Recall on the {unseen['support']:,} {unit} unseen in training: {percent(unseen['recall'])}")
+    if "confidence" in scores:
+        error, rows = scores["confidence"]["calibration_error"], scores["confidence"]["thresholds"]
+        kept = (
+            f"{percent(row['precision'])} and {percent(row['recall'])} from {row['threshold']}"
+            for row in rows
+            if row["threshold"] in (0.5, 0.9) and row["predicted"]
+        )
+        lines.append("; ".join([f"Calibration error {error:.3f}", *(f"precision and recall {one}" for one in kept)]))
     return lines
 
 

@@ -1,6 +1,6 @@
 """A new tagger, ready to be trained."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from hf_tagger.corpus.schemes import WORD_LABELS, Scheme, scheme_named
-from hf_tagger.corpus.sentence import Sentence, without_overlaps
+from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.corpus.splitting.learning import learn_splitter
+from hf_tagger.decoding.pairs import SPAN_DECODER
 from hf_tagger.encoding.encoder import UNLABELLED
 from hf_tagger.encoding.pieces import PieceEncoder
 from hf_tagger.errors import TaggerError, quote
@@ -27,6 +28,7 @@ from hf_tagger.training import composing, slots
 from hf_tagger.training.data import Data
 from hf_tagger.training.defaults import default_window
 from hf_tagger.training.freezing import freeze_lower_layers
+from hf_tagger.training.labels import Labeller
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.teacher import Teacher
 
@@ -68,7 +70,7 @@ def new_tagger(name: str | None, recipe: Recipe, data: Data, teacher: Teacher | 
     else:
         tagger = Tagger(network, tokenizer, settings)
     for task, head in tagger.heads.items():
-        _start(head, tasks[task].sample, known[task], teacher, recipes[task].class_weights)
+        _start(head, tasks[task], known[task], teacher, recipes[task].class_weights)
     return tagger
 
 
@@ -93,8 +95,11 @@ def _task_settings(
     else:
         tags = scheme.tag_set(_labels(str(name), data, known))
         settings = Settings(tags, scheme, 0, column=data.sample.column, unscored=recipe.unscored)
-    options = slots.decoder_options(recipe.decoder, recipe.decoder_options)
-    return replace(settings, decoder=recipe.decoder, decoder_options=options)
+    decoder = data.nesting.decoder(recipe.decoder, may_nest=not (teacher or data.train.is_partial))
+    options = slots.decoder_options(decoder, recipe.decoder_options)
+    if decoder == SPAN_DECODER:
+        options = data.nesting.span_options() | {key: value for key, value in options.items() if value is not None}
+    return replace(settings, decoder=decoder, decoder_options=options)
 
 
 def _window(
@@ -110,14 +115,15 @@ def _window(
     return asked or default_window(lengths, limit, is_wide)
 
 
-def _start(
-    head: Head, sample: Iterable[Sentence], known: Head | None, teacher: Teacher | None, weights: Mapping[str, float]
-) -> None:
+def _start(head: Head, data: Data, known: Head | None, teacher: Teacher | None, weights: Mapping[str, float]) -> None:
     settings, _, decoder = head
+    labeller = Labeller(settings, data.train.spool.completes)
     if decoder.reads_scores:
-        _start_from_frequencies(head, sample)
-    elif weights:
-        raise TaggerError(f"class_weights have no meaning for the {settings.decoder} decoder.")
+        _start_from_frequencies(head, labeller, data.sample)
+        decoder.agreeing = torch.from_numpy(labeller.agreeing) if data.train.is_partial else None
+    elif weights or data.train.is_partial or (teacher and decoder.slots):
+        unfit = "class_weights" if weights else "a teacher" if teacher else "partly labelled data"
+        raise TaggerError(f"The {settings.decoder} decoder cannot be trained with {unfit}. Use --decoder crf.")
     if known:
         pass_on(known, head)
     if teacher and isinstance(decoder, CrfDecoder) and teacher.settings.decoder == "crf":
@@ -127,16 +133,6 @@ def _start(
         decoder.tag_weights = torch.tensor(
             [weights.get(settings.scheme.label_of(tag) or tag, 1.0) for tag in settings.tags]
         )
-
-
-def tag_ids(settings: Settings, sentences: Iterable[Sentence]) -> Iterator[list[int]]:
-    """A student has only its teacher's tags. Spans of other labels are left out, and other tags unlabel a sentence."""
-    labels = set(map(settings.scheme.label_of, settings.tags))
-    ids = {tag: index for index, tag in enumerate(settings.tags)}
-    for sentence in sentences:
-        spans = without_overlaps([span for span in sentence.spans if span.label in labels])
-        tags = settings.scheme.encode(spans, len(sentence.words))
-        yield [ids[tag] for tag in tags] if ids.keys() >= set(tags) else [UNLABELLED] * len(tags)
 
 
 def _joined(given: list[Rule], saved: Sequence[Rule]) -> list[Rule]:
@@ -149,8 +145,9 @@ def _labels(name: str, data: Data, known: Head | None) -> set[str]:
         return given
     old = labels_of(known)
     log.info(f"{name} is a tagger. Its {len(old)} labels keep their weights; {len(given - old)} are new.")
-    if absent := sorted(old - given):
-        log.warning(f"Note: the data never has {', '.join(map(quote, absent[:10]))}, which the model will unlearn.")
+    if (absent := sorted(old - given)) and None in data.train.spool.completes:
+        shown = ", ".join(map(quote, absent[:10]))
+        log.warning(f"Note: the data never has {shown}, which the model will unlearn. To keep them, see --merge.")
     return given | old
 
 
@@ -167,9 +164,10 @@ def _freeze(name: str, network: Any, tokenizer: Any, recipe: Recipe) -> None:
 
 
 @torch.no_grad()
-def _start_from_frequencies(head: Head, sample: Iterable[Sentence]) -> None:
+def _start_from_frequencies(head: Head, labeller: Labeller, sample: Iterable[Sentence]) -> None:
     """The first steps are then not spent on learning that O is common."""
-    found = [tag for tags in tag_ids(head.settings, sample) for tag in tags if tag != UNLABELLED]
-    counts = np.bincount(np.array(found, dtype=np.int64), minlength=head.linear.out_features)
+    found = np.array([label for sentence in sample for label in labeller(sentence) if label != UNLABELLED], np.int64)
+    # A label that allows several tags counts as the first of them, which is O wherever that is allowed.
+    counts = np.bincount(labeller.agreeing.argmax(1)[found], minlength=head.linear.out_features)
     if head.linear.bias is not None:
         head.linear.bias.copy_(torch.from_numpy(np.log((counts + 1) / (counts + 1).sum())))

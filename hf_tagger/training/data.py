@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from hf_tagger.corpus.chunks import documents
 from hf_tagger.corpus.corpus import Corpus, load_corpus
-from hf_tagger.corpus.notes import Notes
 from hf_tagger.corpus.options import SPLITS, ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
 from hf_tagger.corpus.schemes import WORD_LABELS
@@ -24,6 +23,8 @@ from hf_tagger.log import log
 from hf_tagger.modeling.location import read_config
 from hf_tagger.scoring.scores import span_texts
 from hf_tagger.training.hold_out import held_out
+from hf_tagger.training.merging import judged_on_its_own_types, merged
+from hf_tagger.training.nesting import Nesting
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.spool import Spool, content_of
 
@@ -47,6 +48,10 @@ class TrainingSet:
     def key(self) -> tuple[object, ...]:
         """Changes with any word or label."""
         return self.spool.digest, self.kept.tobytes(), self.unlabelled and self.unlabelled.digest
+
+    @property
+    def is_partial(self) -> bool:
+        return self.spool.has_unknown or self.spool.completes != {None}
 
     @property
     def words(self) -> int:
@@ -75,6 +80,7 @@ class Data:
     """For each split, a value that changes with any word or label."""
     splits_from_train: list[str]
     """Those that the folder or data set of the training data supplied."""
+    nesting: Nesting
     tasks: Mapping[str, "Data"] = field(default_factory=dict)
     """By name, if there are several. Then `train` has all their sentences, with their spans as `layers`."""
 
@@ -113,7 +119,7 @@ def _layered(tasks: Mapping[str, TrainingSet]) -> Iterator[Sentence]:
         groups.setdefault((train.spool.checksums.tobytes(), train.kept.tobytes()), []).append(name)
     for group, names in enumerate(groups.values()):
         for same in zip(*(tasks[name] for name in names), strict=True):
-            layers = {name: Layer(one.spans) for name, one in zip(names, same, strict=True)}
+            layers = {name: Layer(one.spans, complete=one.complete) for name, one in zip(names, same, strict=True)}
             document = None if same[0].document is None else same[0].document * len(groups) + group
             yield same[0]._replace(layers=layers, document=document)
 
@@ -127,6 +133,9 @@ def _load_task(recipe: Recipe) -> Data:
     splits = {} if isinstance(recipe.train, Corpus) else find_splits(recipe.train)
     whole = keeps_inputs(recipe)
     spool, about = _spool(choose_split(splits, None, "train") if splits else recipe.train, options, whole)
+    if recipe.merge:
+        more = [_spool(own.train, own.read_options(), whole) for own in recipe.merged()]
+        spool = merged([(spool, about), *more], whole)
     labels = sorted(spool.labels)
     _check_labels(labels, about.name, recipe)
 
@@ -137,10 +146,14 @@ def _load_task(recipe: Recipe) -> Data:
         if source is not None:
             # A small file may not show by itself that its labels are one a word.
             same_task = replace(options, task="words") if about.scheme is WORD_LABELS else options
+            same_task = (
+                replace(same_task, types=None) if getattr(recipe, name) is not None and recipe.merge else same_task
+            )
             corpus = others[name] = load_corpus(source, same_task, name)
             if corpus.task != about.task or ((own := corpus.labels) and set(own).isdisjoint(labels)):
                 raise TaggerError(f"{corpus.name} shares no label with {about.name}. Are they in the same --column?")
             warn_of_unknown_labels(corpus, labels)
+            others[name] = judged_on_its_own_types(corpus, labels) if recipe.merge else corpus
     supplied = [name for name in others if getattr(recipe, name) is None]
     held = np.zeros(len(spool.sizes), dtype=bool)
     if "dev" not in others:
@@ -151,13 +164,21 @@ def _load_task(recipe: Recipe) -> Data:
         )
 
     train = TrainingSet(spool, ~held)
-    sample, seen = _survey(train, {text for corpus in others.values() for text in span_texts(corpus)})
+    sample, seen, nesting = _survey(train, {text for corpus in others.values() for text in span_texts(corpus)})
     digests: dict[str, str | None] = {"train": spool.digest, "dev": None, "test": None}
     digests |= {
         name: hashlib.sha256(content_of(documents(corpus), whole)).hexdigest() for name, corpus in others.items()
     }
     return Data(
-        train, replace(about, sentences=sample), others["dev"], others.get("test"), labels, seen, digests, supplied
+        train,
+        replace(about, sentences=sample),
+        others["dev"],
+        others.get("test"),
+        labels,
+        seen,
+        digests,
+        supplied,
+        nesting,
     )
 
 
@@ -165,7 +186,7 @@ def _spool(source: object, options: ReadOptions, whole: bool) -> tuple[Spool, Co
     """The sentences, and a corpus without them that says what was worked out about their source."""
     if isinstance(source, Corpus):
         return Spool(source, whole), replace(source, sentences=())
-    reader = CorpusReader(source, options)
+    reader = CorpusReader(source, options, "train")
     spool = Spool(reader, whole)
     reader.report()
     return spool, Corpus((), reader.name, reader.scheme, reader.reading.column)
@@ -178,19 +199,20 @@ def _check_labels(labels: list[str], name: str, recipe: Recipe) -> None:
         raise TaggerError(
             f"{name} has {len(labels):,} labels, over the limit of {MAX_LABELS:,}. Is --column the right one?"
         )
+    for wrong in sorted(set(recipe.read_options().types or ()) - set(labels)):
+        raise TaggerError(f"types: {quote(wrong)} is not a label of {name}.{suggest(wrong, labels)}")
     if unknown := sorted(set(recipe.class_weights) - {*labels, OUTSIDE}):
         raise TaggerError(f"class_weights: {quote(unknown[0])} is not a label of {name}.{suggest(unknown[0], labels)}")
 
 
-def _survey(train: TrainingSet, wanted: set[str]) -> tuple[list[Sentence], set[str]]:
-    """One pass for the sample, the wanted texts that are a span's, and the notes on spans that cannot be trained on."""
-    notes, step = Notes(), train.words // _SAMPLE_WORDS + 1
+def _survey(train: TrainingSet, wanted: set[str]) -> tuple[list[Sentence], set[str], Nesting]:
+    """One pass for the sample, the wanted texts that are a span's, and the overlaps."""
+    nesting, step = Nesting(), train.words // _SAMPLE_WORDS + 1
     sample, seen = [], set()
     for number, sentence in enumerate(train):
         if number % step == 0:
             sample.append(sentence)
         if sentence.spans:
-            notes.flat_spans(sentence)
+            nesting.add(sentence)
             seen.update(wanted.intersection(span_texts([sentence])))
-    notes.show()
-    return sample, seen
+    return sample, seen, nesting

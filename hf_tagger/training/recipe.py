@@ -45,6 +45,7 @@ class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid", protected_namespaces=(), allow_inf_nan=False)
 
     train: Any = None
+    merge: list[dict[str, Any]] = []
     dev: Any = None
     test: Any = None
     unlabelled: Any = None
@@ -58,6 +59,8 @@ class Recipe(BaseModel):
     task: Literal["spans", "words"] | None = None
     labels: list[str] | str | None = None
     encoding: str | None = None
+    types: list[str] | str | None = None
+    unknown: str | None = None
     repair: Literal["conlleval", "discard", "refuse"] = "conlleval"
 
     model: str | None = None
@@ -65,7 +68,7 @@ class Recipe(BaseModel):
     teacher: str | None = None
     embedders: Annotated[list[dict[str, Any]], Field(min_length=1)] | None = None
     context_layer: dict[str, Any] | None = None
-    decoder: str = "crf"
+    decoder: str | None = None
     decoder_options: dict[str, Any] = {}
     dropout: Rate | None = None
     view_agreement: float = Field(default=0, ge=0)
@@ -128,14 +131,26 @@ class Recipe(BaseModel):
 
     @field_validator("decoder")
     @classmethod
-    def _known_decoder(cls, name: str) -> str:
-        slots.decoder_options(name, {})
+    def _known_decoder(cls, name: str | None) -> str | None:
+        slots.decoder_options(name or "crf", {})
         return name
 
     @field_validator("decoder_options")
     @classmethod
     def _decoder_options(cls, given: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        return slots.decoder_options(info.data["decoder"], given) if given and "decoder" in info.data else given
+        return (
+            slots.decoder_options(info.data["decoder"] or "crf", given) if given and "decoder" in info.data else given
+        )
+
+    @field_validator("merge", mode="before")
+    @classmethod
+    def _merged(cls, given: Any) -> Any:
+        """A corpus that needs no options may be written as its name."""
+        listed = given if isinstance(given, list | tuple) else [given]
+        corpora = [own if isinstance(own, Mapping) else {"train": own} for own in listed]
+        if any("train" not in own or not own.keys() <= {"train", *_READING} for own in corpora):
+            raise ValueError(f"each is data, or has it as `train` with any of {', '.join(sorted(_READING))}")
+        return corpora
 
     @field_validator("tasks", mode="before")
     @classmethod
@@ -154,10 +169,14 @@ class Recipe(BaseModel):
         """Each task's recipe as if it were the only one. A lone task's name is empty."""
         found = {}
         for name, own in self.tasks.items():
-            dropped = (*SPLITS, "column") * ("train" in own) + ("decoder_options",) * ("decoder" in own)
+            dropped = (*SPLITS, "merge", "column") * ("train" in own) + ("decoder_options",) * ("decoder" in own)
             shared = {key: value for key, value in self if key not in ("tasks", "class_weights", *dropped)}
             found[name] = _validated({**shared, **own}, lambda _, name=name: f"tasks: {name}: ")
         return found or {"": self}
+
+    def merged(self) -> list["Recipe"]:
+        """How each further corpus is read."""
+        return [_validated(own, lambda _: "merge: ") for own in self.merge]
 
     def read_options(self) -> ReadOptions:
         return ReadOptions(**{name: getattr(self, name) for name in _READING})
@@ -243,6 +262,9 @@ def mapped_sources(values: Mapping[str, Any], change: Callable[[Any], Any]) -> d
     changed = {key: change(values[key]) for key in SOURCES if key in values}
     if isinstance(values.get("tasks"), Mapping):
         changed["tasks"] = {name: inside(own) for name, own in values["tasks"].items()}
+    if merge := values.get("merge"):
+        listed = merge if isinstance(merge, list) else [merge]
+        changed["merge"] = [inside(own) if isinstance(own, Mapping) else change(own) for own in listed]
     if isinstance(values.get("embedders"), list):
         changed["embedders"] = list(map(inside, values["embedders"]))
     return changed

@@ -18,7 +18,7 @@ from hf_tagger.training.recipe import SOURCES, Recipe
 
 _MAY_CHANGE = ("save_", "logging_", "log_", "dataloader_num", "dataloader_p", "ddp_", "disable_tqdm", "report_to")
 """Trainer settings that have no bearing on the weights."""
-_CHOSEN = ("model", "window", "context", "epochs", "batch_pieces", "learning_rate", "precision", "dropout")
+_CHOSEN = ("model", "window", "context", "epochs", "batch_pieces", "learning_rate", "precision", "dropout", "decoder")
 """Settings that a run fills in itself if they are left open."""
 
 
@@ -35,7 +35,7 @@ class EarlierRun:
     def continued_by(self, asked: Recipe) -> Recipe:
         """This run's recipe, for a command whose settings agree with it. Those that it leaves out are this run's."""
         old, new = plain_recipe(self.recipe), plain_recipe(asked)
-        given = {key: new[key] for key in asked.model_fields_set - {*SOURCES, "output", "trainer"}}
+        given = {key: new[key] for key in asked.model_fields_set - {*SOURCES, "merge", "output", "trainer"}}
         given = {key: value for key, value in given.items() if key not in _CHOSEN or value not in (None, "auto")}
         free = {key: value for key, value in asked.trainer.items() if key.startswith(_MAY_CHANGE)}
         given |= {f"trainer.{key}": value for key, value in new["trainer"].items() if key not in free}
@@ -46,7 +46,7 @@ class EarlierRun:
                     f"its {key} was {quote(old[key]) if key in old else 'not set'}, not {quote(given[key])}"
                 )
         sources = {name: getattr(asked, name) for name in SOURCES if getattr(asked, name) is not None}
-        sources |= {"tasks": asked.tasks} if asked.tasks else {}
+        sources |= {name: getattr(asked, name) for name in ("tasks", "merge") if getattr(asked, name)}
         if all(own.train is None for recipe in (self.recipe, asked) for own in recipe.by_task().values()):
             raise TaggerError(f"The run in {self.folder} took its data from Python. Resume it there, with that data.")
         return self.recipe.model_copy(update={**sources, "output": asked.output, "trainer": self.recipe.trainer | free})

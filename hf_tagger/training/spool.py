@@ -14,6 +14,7 @@ from operator import attrgetter
 from hf_tagger.corpus.bulk import collector_paused
 from hf_tagger.corpus.chunks import Document, chunks, documents
 from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.corpus.tags import UNKNOWN
 from hf_tagger.errors import TaggerError
 
 CHUNK_WORDS = 200_000
@@ -28,6 +29,7 @@ class Spool:
         self.sizes, self.checksums, self.document_starts = array("q"), array("q"), array("q")
         """Each sentence's count of words and a checksum of them, and each document's first sentence."""
         self.labels: set[str] = set()
+        self.completes: set[tuple[str, ...] | None] = set()
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._chunk_starts: list[int] = []
@@ -40,8 +42,10 @@ class Spool:
                     self.sizes.append(len(sentence.words))
                     self.checksums.append(zlib.crc32("\0".join(sentence.words).encode(errors="replace")))
                     self.labels.update(span.label for span in sentence.spans)
+            self.completes.update(sentence.complete for document in chunk for sentence in document)
             self._write([sentence if whole else _slim(sentence) for document in chunk for sentence in document])
-        self.digest = digest.hexdigest()
+        self.digest, self.has_unknown = digest.hexdigest(), UNKNOWN in self.labels
+        self.labels.discard(UNKNOWN)
 
     def __iter__(self) -> Iterator[Sentence]:
         for start in self._chunk_starts:
@@ -63,7 +67,7 @@ class Spool:
 
 def content_of(chunk: Iterable[Document], whole: bool = False) -> bytes:
     """The words, labels and document bounds, which are the same whatever file or format they came from."""
-    content = attrgetter("words", "spans", *("layers", "fields", "columns", "conllu") * whole)
+    content = attrgetter("words", "spans", "complete", *("layers", "fields", "columns", "conllu") * whole)
     return json.dumps([list(map(content, document)) for document in chunk], default=str).encode()
 
 

@@ -149,6 +149,8 @@ class Collator:
     def _read(self, example: Sentence | Mapping[str, Any]) -> tuple[Sequence[str], list[int] | None]:
         tags: list[str] | None
         if isinstance(example, Sentence):
+            if example.complete is not None or example.unknown_words():
+                raise TaggerError(f"{example.place()} is partly labelled, which only hf_tagger.train can learn from.")
             words, tags = example.words, self._scheme.encode(without_overlaps(example.spans), len(example.words))
         elif "tokens" in example:
             words, tags = example["tokens"], example.get("tags")

@@ -1,9 +1,10 @@
 """The training set as packed rows, in a memory-mapped `datasets` file that later runs reuse."""
 
 import dataclasses
+import inspect
 import os
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, repeat
 from typing import Any
@@ -17,10 +18,11 @@ from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.encoding.encoder import UNLABELLED
 from hf_tagger.encoding.packing import Row, row_length
 from hf_tagger.encoding.windows import Window
-from hf_tagger.modeling.base import AnyTagger
-from hf_tagger.training.building import tag_ids
+from hf_tagger.modeling.base import AnyTagger, Head
+from hf_tagger.modeling.decoders.spans import SpanPairDecoder
 from hf_tagger.training.cache import cache_file, filling
 from hf_tagger.training.data import Data
+from hf_tagger.training.labels import Labeller
 from hf_tagger.training.spool import CHUNK_WORDS
 
 LONE_SHARE = 0.25
@@ -31,7 +33,7 @@ _SHORTS = pa.list_(pa.int16())
 _TYPES = (pa.list_(pa.int32()), _SHORTS, _SHORTS, pa.int64(), pa.bool_(), pa.bool_(), _SHORTS, _SHORTS)
 _WORD_TYPES = (
     *_TYPES[:-2],
-    pa.list_(_SHORTS),
+    pa.list_(_TYPES[0]),
     _SHORTS,
     pa.int16(),
     _SHORTS,
@@ -45,9 +47,11 @@ _WORD_TYPES = (
 class StoredRows:
     def __init__(self, tagger: AnyTagger, data: Data) -> None:
         settings, self._kind = tagger.settings, tagger.encoder.window_type
-        tasks = [(own.tags, own.scheme.name) for own in settings.by_layer().values()]
+        tasks = [(own.tags, own.scheme.name, own.decoder_options.get("depth")) for own in settings.by_layer().values()]
         layout = tasks, settings.window, settings.context, tagger.encoder.packs, tagger.encoder.key
-        self.file = cache_file(__file__, ".arrow", data.train.key, tagger.tokenizer, layout)
+        self.file = cache_file(
+            __file__, ".arrow", inspect.getsource(Labeller), data.train.key, tagger.tokenizer, layout
+        )
         self._dataset = self._open() or self._build(tagger, data)
         self.lengths = self._dataset.data.column("length").to_numpy()
 
@@ -75,12 +79,13 @@ class StoredRows:
 def _batches(tagger: AnyTagger, data: Data, names: Sequence[str], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     """A window's `first_word` counts through the whole training set."""
     encoder, draws, earlier = tagger.encoder, random.Random(0), 0
+    labels_of = _labels(tagger, data)
     is_labelled = chain(repeat(True, int(data.train.kept.sum())), repeat(False))
     units = documents(data.train) if tagger.settings.context else ([sentence] for sentence in data.train)
     for chunk in chunks(units, CHUNK_WORDS):
         with collector_paused():
             words = [list(map(encoder.tokens, document)) for document in chunk]
-            labels = _labels(tagger, list(chain.from_iterable(chunk)), is_labelled)
+            labels = map(labels_of, chain.from_iterable(chunk), is_labelled)
             windows = encoder.windows(words, labels, lambda: draws.random() < LONE_SHARE)
             rows = encoder.rows(windows, encoder.window)
             values = [[_values(window, names, earlier) for window in row] for row in rows]
@@ -89,17 +94,27 @@ def _batches(tagger: AnyTagger, data: Data, names: Sequence[str], schema: pa.Sch
         yield batch
 
 
-def _labels(tagger: AnyTagger, sentences: Sequence[Sentence], is_labelled: Iterator[bool]) -> Iterator[Sequence[Any]]:
-    """For each sentence a tag a word or, in a composed tagger, one for each task."""
-    tasks = tagger.settings.by_layer()
-    given = (
-        tag_ids(own, (one.layer(name) if name in one.layers else one for one in sentences))
-        for name, own in tasks.items()
-    )
-    for sentence, *found in zip(sentences, *given, strict=True):
-        known = (sentence.layers or tasks) if next(is_labelled) else ()
-        own = [tags if name in known else [UNLABELLED] * len(tags) for name, tags in zip(tasks, found, strict=True)]
-        yield own[0] if tagger.settings.architecture is None else list(zip(*own, strict=True))
+def _labeller(head: Head, data: Data) -> Callable[[Sentence], list[Any]]:
+    if isinstance(head.decoder, SpanPairDecoder):
+        return head.decoder.span_ids
+    return Labeller(head.settings, data.train.spool.completes)
+
+
+def _labels(tagger: AnyTagger, data: Data) -> Callable[[Sentence, bool], Sequence[Any]]:
+    """Gives a sentence's label ids: one a word or, in a composed tagger, those of every task for each word."""
+    tasks = {name: (_labeller(head, data.by_task()[name]), head.decoder.slots) for name, head in tagger.heads.items()}
+
+    def labels(sentence: Sentence, is_labelled: bool) -> Sequence[Any]:
+        columns: list[Sequence[int]] = []
+        for name, (labeller, slots) in tasks.items():
+            if is_labelled and name in (sentence.layers or tasks):
+                ids = labeller(sentence.layer(name) if name else sentence)
+                columns += zip(*ids, strict=True) if slots else [ids]
+            else:
+                columns += [[UNLABELLED] * len(sentence.words)] * (slots or 1)
+        return columns[0] if tagger.settings.architecture is None else list(zip(*columns, strict=True))
+
+    return labels
 
 
 def _values(window: Window, names: Sequence[str], earlier: int) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def run_sweep(
     loaded: dict[str, Data] = {}
     for count, (number, recipe) in enumerate(runs, 1):
         source_key = repr((recipe.train, recipe.dev, recipe.test, recipe.read_options(), recipe.class_weights))
-        source_key += repr((recipe.tasks, keeps_inputs(recipe)))
+        source_key += repr((recipe.tasks, recipe.merge, keeps_inputs(recipe)))
         if source_key not in loaded:
             loaded = {source_key: load_data(recipe)}
         data = loaded[source_key]

@@ -10,8 +10,8 @@ from tqdm import tqdm
 from hf_tagger.corpus.files import checksum_of
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
-from hf_tagger.decoding import compiled
-from hf_tagger.decoding.decoder import Transitions
+from hf_tagger.decoding.decoder import Transitions, marginals
+from hf_tagger.decoding.pairs import SPAN_DECODER
 from hf_tagger.encoding.packing import Row
 from hf_tagger.errors import TaggerError
 from hf_tagger.inference.evaluation import warn_of_unknown_labels
@@ -32,8 +32,10 @@ class Teacher:
     def __init__(self, name: str, recipe: Recipe, data: Data, device: str) -> None:
         self._tagger: Pipeline | None = pipeline(name, "cpu" if device == "cpu" else None)
         theirs, self.transitions = self._tagger.settings, self._tagger.transitions
+        if theirs.decoder == SPAN_DECODER:
+            raise TaggerError(f"{name} has the span decoder, which gives no tags to teach with.")
         # A stock model may have several outputs that all mean O. The student has one.
-        self.settings = replace(theirs, tags=list(dict.fromkeys(theirs.tags)))
+        self.settings = replace(theirs, tags=list(dict.fromkeys(theirs.tags)), calibration=None)
         self._merging = np.equal.outer(np.array(theirs.tags), np.array(self.settings.tags))
         if self.settings.scheme.task != data.sample.task or set(data.labels).isdisjoint(self._tagger.labels):
             raise TaggerError(f"{name} knows none of the labels of {data.sample.name}. Is --column the right one?")
@@ -56,9 +58,8 @@ class Teacher:
             with filling(self.file) as stream, bar:
                 for emissions in self._tagger.emissions(train):
                     arrays = softened.chain(emissions / TEMPERATURE, [len(emissions)])
-                    marginals = compiled.expectations(*arrays, compiled.forward(*arrays), np.ones(1))[0]
-                    marginals = marginals if len(self._merging) == tags else marginals @ self._merging
-                    stream.write(marginals.astype("<f2").tobytes())
+                    odds = marginals(arrays) if len(self._merging) == tags else marginals(arrays) @ self._merging
+                    stream.write(odds.astype("<f2").tobytes())
                     bar.update(len(emissions))
         self._marginals, self._tagger = np.memmap(self.file, "<f2", "r", shape=(train.words, tags)), None
 

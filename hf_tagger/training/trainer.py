@@ -23,6 +23,7 @@ from hf_tagger.inference.plain import Remembering
 from hf_tagger.inference.torch_backend import TorchBackend
 from hf_tagger.log import log
 from hf_tagger.modeling.base import AnyTagger
+from hf_tagger.scoring.confidence import calibrate
 from hf_tagger.scoring.pairing import pair_up
 from hf_tagger.scoring.scores import MEASURES, Scores, score_pairs
 from hf_tagger.training.batches import EpochOrder, Examples
@@ -163,7 +164,12 @@ class TaggerTrainer(SplittingTrainer):
             self.recovery.stop(max(signals), must_evaluate=True)
         predicted = replace(corpus, sentences=[sentence for share in shares for sentence in share])
         unscored = tagger.settings.unscored
-        return score_pairs(pair_up(corpus.without(unscored), predicted.without(unscored), "conlleval"), seen)
+        paired = pair_up(corpus.without(unscored), predicted.without(unscored), "conlleval")
+        if not may_stop:
+            return score_pairs(paired, seen)
+        # Each evaluation in training is calibrated, so the best model needs no further pass.
+        calibration, paired = calibrate(paired)
+        return {**score_pairs(paired, seen), "calibration": calibration}
 
     def score_both_ways(self, split: str) -> tuple[Scores, Scores | None]:
         """Our scores and, if it can load the model, those of plain transformers."""
@@ -191,7 +197,11 @@ class TaggerTrainer(SplittingTrainer):
         return metrics
 
     def restore_best(self) -> None:
-        """Turn the model into the one to save: the best, with any adapters merged in."""
+        """Turn the model into the one to save: the best, calibrated, with any adapters merged in."""
+        layers = self.best.scores.get("layers", {"": self.best.scores})
+        fitted = {name: own.pop("calibration") for name, own in layers.items()}
+        self.best.scores.pop("calibration", None)
+        self.tagger.settings = self.tagger.settings.changed_by_layer("calibration", fitted)
         self.tagger.load_state_dict(self.best.weights, strict=False)
         if self._merge_lora:
             self._merge_lora()

@@ -7,7 +7,7 @@ from hf_tagger.corpus.schemes import BIO, SCHEMES, WORD_LABELS
 from hf_tagger.corpus.sentence import Span
 from hf_tagger.decoding.decoder import SpanDecoder
 from hf_tagger.errors import TaggerError
-from hf_tagger.modeling.decoders import semi_crf
+from hf_tagger.modeling.decoders import partition, semi_crf
 from hf_tagger.modeling.decoders.partition import path_loss_on_device
 
 
@@ -51,7 +51,7 @@ def random_decoder(scheme, seed, length):
 def test_the_loss_and_its_gradient_are_those_of_all_segmentations(monkeypatch, name, length, on_device):
     monkeypatch.setattr(semi_crf, "WORD_LOSS_WEIGHT", 0)
     if on_device:
-        monkeypatch.setattr(semi_crf, "path_loss", path_loss_on_device)
+        monkeypatch.setattr(partition, "path_loss", path_loss_on_device)
     decoder, emissions = random_decoder(scheme := SCHEMES[name], length, length)
     found, logs = brute_force(decoder, scheme, emissions)
     place, weights = torch.arange(length)[None], [emissions, *decoder.parameters()]

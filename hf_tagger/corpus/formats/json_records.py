@@ -9,7 +9,7 @@ from hf_tagger.corpus.files import open_text_output
 from hf_tagger.corpus.formats import names
 from hf_tagger.corpus.formats.frames import read_items, rows_of_columns
 from hf_tagger.corpus.formats.record_shapes import MAX_NESTING, holds_spans
-from hf_tagger.corpus.formats.target import Target
+from hf_tagger.corpus.formats.target import Target, passed_on
 from hf_tagger.corpus.options import Reading
 from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.corpus.textfile import TextFile
@@ -104,6 +104,14 @@ def _spans(sentence: Sentence) -> tuple[str, list[dict[str, Any]]]:
     for span, score in zip(spans, sentence.scores or (), strict=False):
         span["score"] = score
     return text, spans
+
+
+def write_doccano(sentences: Iterable[Sentence], target: Target) -> None:
+    """JSON Lines to import into a project for sequence labelling."""
+    with open_text_output(target.file) as stream:
+        for sentence in target.counting_losses(sentences, {"spacing", "fields", "record"}):
+            text, spans = sentence.character_spans()
+            stream.write(to_json({**passed_on(sentence), "text": text, "label": spans}) + "\n")
 
 
 def write_json_lines(sentences: Iterable[Sentence], target: Target) -> None:

@@ -9,6 +9,7 @@ from hf_tagger.corpus.notes import Notes
 from hf_tagger.corpus.offsets import on_words, shared
 from hf_tagger.corpus.sentence import Offsets, Sentence, Span
 from hf_tagger.corpus.splitting.splitter import Splitter
+from hf_tagger.corpus.tags import UNKNOWN
 from hf_tagger.errors import TaggerError, quote
 
 _SPLITTER = Splitter()
@@ -43,7 +44,7 @@ def annotate(base: Sentence, text: str, marks: Sequence[Mark], notes: Notes, wor
         start, end = mark.end - len(covered.lstrip()), mark.start + len(covered.rstrip())
         if (start, end) != mark[:2]:
             notes.add("spans trimmed of white space", mark.place)
-        spans.append(Span(start, end, mark.label))
+        spans.append(Span(start, end, UNKNOWN if mark.label == "?" else mark.label))
     if len(set(spans)) < len(spans):
         notes.add("texts with a span given twice, which is kept once", base.place())
     sentence = on_words(base._replace(from_text=words is None), text, offsets, spans)

@@ -8,7 +8,7 @@ from typing import Any
 import regex
 
 from hf_tagger.corpus.offsets import cut_words
-from hf_tagger.corpus.sentence import Offsets
+from hf_tagger.corpus.sentence import Offsets, Sentence
 from hf_tagger.corpus.splitting.characters import DIGIT, EMAIL, LETTER, UNSPACED, URL, pattern
 from hf_tagger.corpus.splitting.passages import line_breaks, sentence_ends
 
@@ -61,6 +61,13 @@ class Splitter:
         from hf_tagger.corpus.splitting.segmenter import find_cuts
 
         return cut_words(offsets, find_cuts(text, self.segmenter))
+
+    def with_words(self, sentence: Sentence) -> Sentence:
+        """One that came as text is cut into words. Given words stay."""
+        if not sentence.from_text or (text := sentence.text) is None:
+            return sentence
+        offsets = self.split(text)
+        return sentence._replace(words=[text[start:end] for start, end in offsets], offsets=offsets)
 
     def passages(self, text: str, words: Sequence[str], offsets: Offsets) -> list[int]:
         """The bounds, in words, of the parts of a text that no span crosses."""

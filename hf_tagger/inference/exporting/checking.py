@@ -68,7 +68,9 @@ def _parts(sentence: Sentence, size: int) -> Iterator[Sentence]:
     for first in range(0, len(sentence.words), size):
         inside = (span for span in sentence.spans if first <= span.start and span.end <= first + size)
         spans = [Span(start - first, end - first, label) for start, end, label in inside]
-        yield Sentence(sentence.words[first : first + size], spans, document=sentence.document)
+        yield Sentence(
+            sentence.words[first : first + size], spans, document=sentence.document, complete=sentence.complete
+        )
 
 
 def read_data(data: Any, options: ReadOptions) -> Corpus:

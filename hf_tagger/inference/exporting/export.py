@@ -60,7 +60,7 @@ def export(
     tagger.settings = replace(tagger.settings, rules=[*added, *tagger.settings.rules])
     original = Pipeline(TorchBackend(tagger, "fp32"))
     for head in tagger.heads.values():
-        if not head.decoder.reads_scores:
+        if not head.decoder.can_be_exported:
             raise TaggerError(f"A model with the {head.settings.decoder} decoder cannot be exported.")
     given, calibration = checking.samples(original, given)
 

@@ -7,20 +7,30 @@ let latest = 0;
 
 function show(source, entities) {
   const characters = Array.from(source); // Offsets count code points.
-  const parts = document.createDocumentFragment();
-  let end = 0;
-  for (const entity of entities) {
+  // The marks that are open, the innermost last. A span that crosses the end of another is shown up to there.
+  const open = [{ node: document.createDocumentFragment(), end: Infinity }];
+  let place = 0;
+  function advance(until) {
+    while (open.at(-1).end <= until) {
+      const { node, end } = open.pop();
+      node.append(characters.slice(place, end).join(""));
+      place = end;
+    }
+    open.at(-1).node.append(characters.slice(place, until).join(""));
+    place = until;
+  }
+  for (const entity of entities.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    advance(entity.start);
     const mark = document.createElement("mark");
     const hue = Array.from(entity.entity_group).reduce((sum, letter) => (sum * 47 + letter.codePointAt(0)) % 360, 0);
-    mark.textContent = entity.word;
     mark.dataset.label = entity.entity_group;
-    mark.title = `${entity.entity_group}, ${entity.score.toFixed(2)}`;
+    mark.title = `${entity.entity_group}, ${entity.score.toFixed(2)}: ${entity.word}`;
     mark.style.setProperty("--hue", hue);
-    parts.append(characters.slice(end, entity.start).join(""), mark);
-    end = entity.end;
+    open.at(-1).node.append(mark);
+    open.push({ node: mark, end: Math.min(entity.end, open.at(-1).end) });
   }
-  parts.append(characters.slice(end).join(""));
-  result.replaceChildren(parts);
+  advance(characters.length);
+  result.replaceChildren(open[0].node);
 }
 
 async function tag() {

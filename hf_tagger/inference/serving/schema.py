@@ -51,10 +51,11 @@ class Failure(BaseModel):
 
 
 def _words(sentence: Sentence, scheme: Scheme) -> list[dict[str, Any]]:
-    tags = (scheme if scheme is WORD_LABELS else BIO).encode(sentence.spans, len(sentence.words))
     offsets = sentence.located()[1]
     return [
-        {"entity": tags[at], "word": sentence.words[at], "start": offsets[at][0], "end": offsets[at][1], "score": score}
-        for span, score in zip(sentence.spans, sentence.scores or (), strict=True)
-        for at in range(span.start, span.end)
+        {"entity": tag, "word": sentence.words[at], "start": offsets[at][0], "end": offsets[at][1], "score": score}
+        for (start, end, label), score in zip(sentence.spans, sentence.scores or (), strict=True)
+        for at, tag in enumerate(
+            (scheme if scheme is WORD_LABELS else BIO).encode([(0, end - start, label)], end - start), start
+        )
     ]

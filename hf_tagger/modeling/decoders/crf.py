@@ -10,7 +10,7 @@ from torch import Tensor
 
 from hf_tagger.corpus.schemes import Scheme, scheme_named
 from hf_tagger.decoding import chain, compiled
-from hf_tagger.decoding.decoder import Transitions, constraints
+from hf_tagger.decoding.decoder import Transitions, constraints, marginals
 from hf_tagger.decoding.nbest import n_best
 from hf_tagger.encoding.encoder import IGNORED
 from hf_tagger.modeling.decoders.partition import path_loss
@@ -91,7 +91,7 @@ class CRF(torchcrf.CRF):
         emissions, kept = self._batch_first(emissions, mask)
         arrays = self._arrays(emissions, kept)
         result = torch.zeros_like(_widened(emissions))
-        found = compiled.expectations(*arrays, compiled.forward(*arrays), np.ones(len(kept)))[0]
+        found = marginals(arrays)
         result[kept] = torch.from_numpy(found).to(result)
         return result if self.batch_first else result.transpose(0, 1)
 

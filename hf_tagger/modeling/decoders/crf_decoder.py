@@ -11,7 +11,7 @@ from hf_tagger.corpus.schemes import Scheme
 from hf_tagger.decoding.chain import ILLEGAL
 from hf_tagger.decoding.decoder import Transitions
 from hf_tagger.modeling.decoders.crf import CRF
-from hf_tagger.modeling.decoders.partition import path_loss
+from hf_tagger.modeling.decoders.partition import agreeing_loss, path_loss
 from hf_tagger.modeling.decoders.softmax import TEMPERATURE, SoftmaxDecoder
 
 WORD_LOSS_WEIGHT = 0.5
@@ -31,6 +31,10 @@ class CrfDecoder(SoftmaxDecoder):
         return (
             WORD_LOSS_WEIGHT * word_loss - self.crf.log_likelihoods(self.handicapped(emissions), labels, *flags).sum()
         )
+
+    def partial_loss(self, emissions: Tensor, allowed: Tensor, *flags: Tensor) -> Tensor:
+        paths = agreeing_loss(emissions, self.crf.legal_scores(), flags, allowed).sum()
+        return WORD_LOSS_WEIGHT * super().partial_loss(emissions, allowed, *flags) + paths
 
     def imitation_loss(self, emissions: Tensor, targets: Tensor, *flags: Tensor) -> Tensor:
         """The cross-entropy of whole paths, but for the transitions' part, which needs the teacher's pairs of tags."""

@@ -17,6 +17,8 @@ from hf_tagger.modeling.hardware import has_autocast
 MOST_TAGS_IN_TREE = 150
 """The tree's work grows with the cube of the tags, and its memory with the square."""
 _FLOOR = 1e-30
+_DISAGREEING = -40.0
+"""Leaves nothing of a wrong tag in fp32, and is not so low that the programs must fall back on logs."""
 
 
 def path_loss(emissions: Tensor, steps: Sequence[Tensor], flags: Sequence[Tensor], tags: Tensor | None) -> Tensor:
@@ -24,6 +26,11 @@ def path_loss(emissions: Tensor, steps: Sequence[Tensor], flags: Sequence[Tensor
     if emissions.device.type == "cpu" and not torch.compiler.is_compiling():
         return _Compiled.apply(emissions, *steps, flags, tags)
     return path_loss_on_device(emissions, steps, flags, tags)
+
+
+def agreeing_loss(emissions: Tensor, steps: Sequence[Tensor], flags: Sequence[Tensor], allowed: Tensor) -> Tensor:
+    """Minus the log of the summed probability (R,) of the paths that keep to the allowed tags (R, K, T)."""
+    return path_loss(emissions, steps, flags, None) - path_loss(emissions + _DISAGREEING * ~allowed, steps, flags, None)
 
 
 class _Compiled(torch.autograd.Function):

@@ -20,12 +20,10 @@ from hf_tagger.decoding.chain import ILLEGAL
 from hf_tagger.decoding.decoder import Transitions
 from hf_tagger.errors import TaggerError
 from hf_tagger.modeling.decoders.crf_decoder import WORD_LOSS_WEIGHT
-from hf_tagger.modeling.decoders.partition import path_loss
+from hf_tagger.modeling.decoders.partition import agreeing_loss
 from hf_tagger.modeling.decoders.softmax import SoftmaxDecoder
 
 MOST_STATES = 1000
-_DISAGREEING = -40.0
-"""Leaves nothing of a wrong state in fp32, and is not so low that the programs must fall back on logs."""
 
 
 class SemiCrfDecoder(SoftmaxDecoder):
@@ -61,10 +59,15 @@ class SemiCrfDecoder(SoftmaxDecoder):
 
     def forward(self, emissions: Tensor, labels: Tensor, *flags: Tensor) -> Tensor:
         """The gold score sums over the states that spell the tags, as a window may begin anywhere in a segment."""
-        scores, steps = self.state_scores(self.handicapped(emissions), flags[0]), self._steps()
-        gold = scores + _DISAGREEING * (self.state_tags != labels[..., None])
-        paths = path_loss(scores, steps, flags, None) - path_loss(gold, steps, flags, None)
-        return WORD_LOSS_WEIGHT * super().forward(emissions, labels, *flags) + paths.sum()
+        paths = self._paths(self.handicapped(emissions), self.state_tags == labels[..., None], flags)
+        return WORD_LOSS_WEIGHT * super().forward(emissions, labels, *flags) + paths
+
+    def partial_loss(self, emissions: Tensor, allowed: Tensor, *flags: Tensor) -> Tensor:
+        paths = self._paths(emissions, allowed[..., self.state_tags], flags)
+        return WORD_LOSS_WEIGHT * super().partial_loss(emissions, allowed, *flags) + paths
+
+    def _paths(self, emissions: Tensor, allowed: Tensor, flags: Sequence[Tensor]) -> Tensor:
+        return agreeing_loss(self.state_scores(emissions, flags[0]), self._steps(), flags, allowed).sum()
 
     def state_scores(self, emissions: Tensor, is_word: Tensor) -> Tensor:
         return emissions.index_select(2, self.state_tags)

@@ -18,7 +18,12 @@ class SoftmaxDecoder(nn.Module):
     """The other decoders extend this one. Their options are keyword-only parameters."""
 
     reads_scores = True
-    """It takes a score for each tag from the head. If not, it takes vectors, and cannot be exported."""
+    """It takes a score for each tag from the head. If not, it takes `inputs` values of its own."""
+    can_be_exported = True
+    slots: int | None = None
+    """How many labels a word has, if it is not just one."""
+    agreeing: Tensor | None
+    """(labels, T): the tags that each label allows, if the annotation is partial."""
     tag_weights: Tensor | None
     """(T,): how much a mistake on a word with each gold tag costs."""
 
@@ -29,12 +34,17 @@ class SoftmaxDecoder(nn.Module):
         """How many values it takes for each word, and the tag that each state of its chain spells."""
         self.label_smoothing = 0.0
         self.register_buffer("tag_weights", None, persistent=False)
+        self.register_buffer("agreeing", None, persistent=False)
 
     def loss(self, emissions: Tensor, labels: Tensor, targets: Tensor | None, *flags: Tensor) -> Tensor:
         """The whole loss in fp32. Whole sequences may lack labels, and `targets` are a teacher's marginals."""
         with without_autocast(emissions.device):
             labelled, (_, is_first, *edges) = labels >= 0, flags
-            loss = self(emissions, labels.masked_fill(~labelled, IGNORED), labelled, is_first & labelled, *edges)
+            own = labelled, is_first & labelled, *edges
+            if self.agreeing is None:
+                loss = self(emissions, labels.masked_fill(~labelled, IGNORED), *own)
+            else:
+                loss = self.partial_loss(self.handicapped(emissions), self.agreeing[labels.clamp(min=0)], *own)
             return loss if targets is None else loss + self.imitation_loss(emissions, targets, *flags)
 
     def forward(self, emissions: Tensor, labels: Tensor, *flags: Tensor) -> Tensor:
@@ -46,6 +56,10 @@ class SoftmaxDecoder(nn.Module):
             reduction="sum",
             label_smoothing=self.label_smoothing,
         )
+
+    def partial_loss(self, emissions: Tensor, allowed: Tensor, *flags: Tensor) -> Tensor:
+        """Minus the log probability that each word has one of its allowed tags (R, K, T)."""
+        return ((emissions.logsumexp(2) - emissions.masked_fill(~allowed, -1e4).logsumexp(2)) * flags[0]).sum()
 
     def imitation_loss(self, emissions: Tensor, targets: Tensor, *flags: Tensor) -> Tensor:
         """The loss against a teacher's marginals (R, K, T), which are 0 on padding."""
@@ -62,6 +76,12 @@ class SoftmaxDecoder(nn.Module):
         """A path's loss is no sum over words, and cannot be weighted. Training under this handicap has the same
         optimum: once it is gone, each tag's odds are multiplied by its weight."""
         return emissions if self.tag_weights is None else emissions - self.tag_weights.log()
+
+    def take_head(self, linear: nn.Linear, earlier: "SoftmaxDecoder", theirs: nn.Linear) -> None:
+        """Where either decoder reads no tags' scores: start from the other and its head, if they are just like ours."""
+        if (earlier.tags, repr(earlier), repr(theirs)) == (self.tags, repr(self), repr(linear)):
+            linear.load_state_dict(theirs.state_dict())
+            self.load_state_dict(earlier.state_dict())
 
     def take_after(self, earlier: "SoftmaxDecoder", new: Any, old: Any) -> None:
         """Start from what another decoder has learned. Our tags `new` are its tags `old`."""

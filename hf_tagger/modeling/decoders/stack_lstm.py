@@ -23,7 +23,7 @@ _ACTION_SIZE = 32
 
 
 class StackLstmDecoder(SoftmaxDecoder):
-    reads_scores = False
+    reads_scores = can_be_exported = False
 
     def __init__(self, tags: Sequence[str], scheme: Scheme | None, *, size: PositiveInt = 100) -> None:
         super().__init__(tags, scheme)

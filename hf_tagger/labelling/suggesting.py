@@ -1,0 +1,83 @@
+"""Picking the texts most worth labelling next."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice, tee
+from typing import Any
+
+from tqdm import tqdm
+
+from hf_tagger.corpus.corpus import Corpus
+from hf_tagger.corpus.files import split_suffix
+from hf_tagger.corpus.options import ReadOptions
+from hf_tagger.corpus.reader import CorpusReader
+from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.corpus.writing import Writer
+from hf_tagger.errors import TaggerError, quote
+from hf_tagger.inference.loading import pipeline
+from hf_tagger.inference.pipeline import Pipeline
+from hf_tagger.labelling.choosing import best_first, doubtful_words
+from hf_tagger.labelling.outputs import check_outputs
+from hf_tagger.log import log
+
+
+def suggest(
+    model: str | os.PathLike[str] | Pipeline,
+    unlabelled: Any,
+    *,
+    count: int = 100,
+    exclude: Iterable[Any] = (),
+    output: str | os.PathLike[str] | None = None,
+    to: str | None = None,
+    layer: str | None = None,
+    **options: Any,
+) -> Corpus:
+    """The `count` best texts, best first, with the model's spans. `exclude` lists data that is already labelled.
+
+    `output` is written for Label Studio if it ends in .json, and otherwise for doccano, unless `to` names a format.
+    """
+    if not (isinstance(count, int) and count > 0):
+        raise TaggerError(f"The count is a whole number from 1, not {quote(count)}.")
+    exclude = [exclude] if isinstance(exclude, str | os.PathLike | Corpus) else list(exclude)
+    check_outputs([output], [unlabelled, *exclude])
+    is_lines = output is not None and split_suffix(os.fspath(output))[0] in ("", ".jsonl")
+    writer = None if output is None else Writer(output, to or ("doccano" if is_lines else None), "BIO", default=None)
+    seen = {_content(one) for source in exclude for one in CorpusReader(source, ReadOptions(labelled=False), "train")}
+    reader = CorpusReader(unlabelled, ReadOptions(**options, labelled=False), "train")
+    tagger = model if isinstance(model, Pipeline) else pipeline(model)
+    tagger = tagger if layer is None else tagger.layer(layer)
+
+    texts = list(_new(reader, seen))
+    reader.report()
+    if not texts:
+        raise TaggerError(f"{reader.name} has no text that is not already labelled.")
+    own, given = tee((number, part) for number, one in enumerate(texts) for part in _parts(tagger, one))
+    doubted, lengths = [dict[str, float]() for _ in texts], [0] * len(texts)
+    doubts = tagger.doubts(part for _, part in given)
+    for (number, part), found in zip(own, tqdm(doubts, "Reading", leave=False, disable=None, delay=2), strict=True):
+        doubted[number] |= doubtful_words(part.words, found.tolist())
+        lengths[number] += len(part.words)
+    chosen = [
+        one._replace(layers={}) for one in tagger.predict(texts[n] for n in islice(best_first(doubted, lengths), count))
+    ]
+    log.info(f"Chose {len(chosen):,} of {len(texts):,} texts, with {sum(len(one.words) for one in chosen):,} words")
+    if writer:
+        writer.write(chosen, tagger.settings.scheme, tagger.settings.column)
+        writer.notes.show()
+    return Corpus(chosen, "the suggestions", tagger.settings.scheme)
+
+
+def _parts(tagger: Pipeline, text: Sentence) -> list[Sentence]:
+    return tagger.passages(text) if text.from_text else [text]
+
+
+def _content(sentence: Sentence) -> str:
+    """The same however the text was split or spaced."""
+    return "".join("".join(sentence.words if sentence.text is None else sentence.text).split())
+
+
+def _new(sentences: Iterable[Sentence], seen: set[str]) -> Iterator[Sentence]:
+    for sentence in sentences:
+        if (content := _content(sentence)) and content not in seen:
+            seen.add(content)
+            yield sentence._replace(document=None)
