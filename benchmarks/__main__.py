@@ -11,13 +11,13 @@ NAMES = ("startup", "scoring", "reading", "preparing", "crf", "tagging", "deploy
 LONG = ("accuracy:wnut17", "accuracy:bc5cdr", "distilling", "plain")
 LONG += tuple(f"architectures:{group}" for group in ("classic", "views", "segments", "roles"))
 LONG += tuple(f"labelling:{part}" for part in ("confidence", "audit", "suggest", "partial", "nested"))
-PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+PAGES = [Path(__file__).parents[1] / "docs" / name for name in ("benchmarks.md", "architectures.md")]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description="Time hf_tagger beside its peers.")
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES + LONG)}")
-    parser.add_argument("--write", action="store_true", help="replace the tables in docs/benchmarks.md")
+    parser.add_argument("--write", action="store_true", help="replace the tables in docs/")
     options = parser.parse_args()
     if unknown := set(options.names) - {*NAMES, *LONG}:
         parser.error(f"no benchmark {unknown.pop()!r}")
@@ -32,9 +32,10 @@ def main() -> None:
             continue
         table = "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
         print(f"{name}\n\n{table}", flush=True)
-        if options.write and f"<!-- {name} -->" in PAGE.read_text("utf-8"):
-            before, mark, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")
-            PAGE.write_text(before + mark + table + rest[rest.index("<!-- end -->") :], "utf-8")
+        for page in PAGES if options.write else ():
+            before, mark, rest = page.read_text("utf-8").partition(f"<!-- {name} -->\n")
+            if mark:
+                page.write_text(before + mark + table + rest[rest.index("<!-- end -->") :], "utf-8")
 
 
 if __name__ == "__main__":

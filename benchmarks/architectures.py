@@ -22,7 +22,13 @@ _GROUPS = {
         "bc5cdr",
         {f"`--decoder {name}`": [*_SMALL, "--epochs", 3, "--decoder", name] for name in ("crf", "semi-crf")},
     ),
-    "roles": ("propbank-ewt", {"`srl`": ["srl", "--epochs", 1], "`srl-bilstm`": ["srl-bilstm", "--epochs", 4]}),
+    "roles": (
+        "propbank-ewt",
+        {
+            "`srl`": ["srl", "--epochs", 0.5, "--set", "frozen_layers=0.25"],
+            "`srl-bilstm`": ["srl-bilstm", "--epochs", 3],
+        },
+    ),
 }
 _TIMED_WORDS = 10_000
 
@@ -32,16 +38,19 @@ def run(group: str) -> Table:
     test = hf_tagger.read_corpus(corpora() / corpus, split="test")
     sample = test[:: sum(len(one.words) for one in test) // _TIMED_WORDS]
     words = sum(len(one.words) for one in sample)
-    rows = [["Recipe", "Dev F1", "Test F1", "MB", "Training, s", "Words a second", "As an int8 export"]]
+    last = ["--set", "trainer.eval_strategy=no"] * (group != "classic")
+    rows = [["Recipe", "Dev F1", "Test F1", "MB", "Words a second", "As an int8 export"]]
     for number, (title, flags) in enumerate(systems.items()):
         folder = RUNS / f"{group}-{number}"
-        run_python("-m", "hf_tagger", "train", *flags, "--train", corpora() / corpus, "--output", folder, "--resume")
+        run_python(
+            "-m", "hf_tagger", "train", *flags, "--train", corpora() / corpus, *last, "--output", folder, "--resume"
+        )
         metrics, taggers = json.loads((folder / "metrics.json").read_bytes()), [hf_tagger.pipeline(folder)]
         if group == "classic" and flags != ["stack-lstm"]:
             taggers.append(hf_tagger.pipeline(exported(folder, True, "--data", corpora() / corpus / "train.txt")))
         seconds = fastest([partial(lambda tagger: list(tagger.predict(sample)), tagger) for tagger in taggers], 3)
         size = sum(file.stat().st_size for file in folder.iterdir() if file.is_file()) / 1e6
         row = [title, *(f"{100 * metrics[split]['f1']:.2f}" for split in ("dev", "test")), f"{size:,.0f}"]
-        rows.append([*row, f"{metrics['train']['seconds']:,.0f}", *(f"{words / own:,.0f}" for own in seconds)])
+        rows.append([*row, *(f"{words / own:,.0f}" for own in seconds)])
     width = max(map(len, rows[1:]))
     return [[*row, ""][:width] for row in rows]

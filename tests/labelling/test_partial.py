@@ -6,7 +6,7 @@ import torch
 import hf_tagger
 from hf_tagger import TaggerError
 from hf_tagger.corpus.corpus import Corpus
-from hf_tagger.corpus.schemes import BIO, SCHEMES
+from hf_tagger.corpus.schemes import BIO
 from hf_tagger.corpus.sentence import Sentence, Span
 from hf_tagger.corpus.tags import UNKNOWN
 from hf_tagger.modeling.decoders import DECODERS
@@ -86,9 +86,9 @@ def test_a_term_list_starts_a_model(people, cli, write, tmp_path):
     rules += "- {label: '?', pattern: '\\p{Lu}\\w+( \\p{Lu}\\w+)*'}\n- {label: '?', phrases: [Anna left]}\n"
     cli("mark", texts, "--rules", write("rules.yaml", rules), "--output", marked := tmp_path / "marked.jsonl")
     own = next(one for one in hf_tagger.read_corpus(marked) if one.text == "Anna left Lima .")
-    assert own.spans == [Span(0, 1, "PER"), Span(1, 3, UNKNOWN)]
+    assert (own.spans[0], own.unknown_words()) == (Span(0, 1, "PER"), {1, 2})
     settings = {"embedders": ["shape"], "context_layer": "bilstm", "epochs": 10, "batch_pieces": 64}
-    hf_tagger.train(train=marked, output=tmp_path / "model", model_scheme=SCHEMES["BIOES"].name, **settings)
+    hf_tagger.train(train=marked, output=tmp_path / "model", model_scheme="BIOES", **settings)
     assert hf_tagger.pipeline(tmp_path / "model").tag([["Omar", "left", "Lima", "."]]) == [["B-PER", "O", "B-LOC", "O"]]
 
 
