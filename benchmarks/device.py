@@ -18,7 +18,7 @@ from hf_tagger.modeling.folder import save_tagger
 from hf_tagger.modeling.hardware import DTYPES, best_device, choose_precision
 from hf_tagger.training.data import load_data
 from hf_tagger.training.preparing import prepare
-from hf_tagger.training.recipe import load_recipe
+from hf_tagger.training.recipe_files import load_recipe
 
 DEVICE = best_device()
 _ON_GPU = {

@@ -39,7 +39,7 @@ run_options = together(
 
 def parse_assignments(assignments: Iterable[str], flag: str, template: str = "{}") -> dict[str, Any]:
     """Each value is YAML, once it is put into the template."""
-    from hf_tagger.training.recipe import parse_value
+    from hf_tagger.training.recipe_files import parse_value
 
     settings = {}
     for assignment in assignments:

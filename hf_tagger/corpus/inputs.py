@@ -12,6 +12,10 @@ from hf_tagger.errors import TaggerError, quote
 PREDICATE, PREDICATE_LABEL = "predicate", "V"
 
 
+def conllu_name(name: str) -> str:
+    return "UPOS" if plain_name(name) == "pos" else name.upper()
+
+
 def column_of(sentence: Sentence, name: str, number: int | None) -> Sequence[str]:
     """A value for each word. `number` counts from 1, and is for a file whose columns have no names."""
     plain = plain_name(name)
@@ -21,7 +25,7 @@ def column_of(sentence: Sentence, name: str, number: int | None) -> Sequence[str
             named[plain_name(title) if title else plain] = cells
     values = next((named[key] for key in (plain, f"{plain}tags", f"{plain}tag", f"u{plain}") if key in named), None)
     if values is None and sentence.conllu:
-        values = column_cells(sentence.conllu, "UPOS" if plain == "pos" else name.upper())
+        values = column_cells(sentence.conllu, conllu_name(name))
     if values is None:
         numbered = f", or as column {number} of a file with no header" if number else ""
         raise TaggerError(
@@ -52,3 +56,9 @@ def predicate_of(sentence: Sentence) -> int:
             f"not {quote(given)}."
         )
     return int(given)
+
+
+def with_predicate(sentence: Sentence) -> Sentence:
+    return (
+        sentence._replace(fields={**sentence.fields, PREDICATE: predicate_of(sentence)}) if sentence.words else sentence
+    )

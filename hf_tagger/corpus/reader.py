@@ -13,6 +13,7 @@ from hf_tagger.corpus.schemes import WORD_LABELS, Scheme
 from hf_tagger.corpus.sentence import Sentence, Span, without_overlaps
 from hf_tagger.corpus.sources import choose_split, display_name, find_splits
 from hf_tagger.corpus.tag_reader import TagReader, by_sentence
+from hf_tagger.corpus.tags import UNKNOWN
 from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
 
@@ -40,7 +41,10 @@ class CorpusReader:
             self.notes.show()
             raise TaggerError(f"{self.name} holds no labelled sentences.")
         if options.labelled and options.task == "words" and self.tags.style is None:
-            raise TaggerError(f"{self.name} holds spans, not one label a word.")
+            # An annotation tool has only spans to say it with.
+            if 2 * sum(len(one.spans) for one in self._batch) <= self.word_count:
+                raise TaggerError(f"{self.name} holds spans, not one label a word.")
+            self.tags.scheme = WORD_LABELS
 
     @property
     def scheme(self) -> Scheme:
@@ -48,7 +52,8 @@ class CorpusReader:
 
     def __iter__(self) -> Iterator[Sentence]:
         while self._batch:
-            yield from self._batch
+            is_spanned = self.scheme is WORD_LABELS and self.tags.style is None
+            yield from map(_one_label_a_word, self._batch) if is_spanned else self._batch
             self._batch = self._next_batch()
 
     def summary(self) -> str:
@@ -117,3 +122,8 @@ class CorpusReader:
                 raise TaggerError(f"{sentence.place()}: the tags and the spans disagree. Choose one with --column.")
             return sentence._replace(tags=None)
         return sentence._replace(tags=tags, spans=spans)
+
+
+def _one_label_a_word(sentence: Sentence) -> Sentence:
+    labels = {word: label for start, end, label in without_overlaps(sentence.spans) for word in range(start, end)}
+    return sentence._replace(spans=[Span(at, at + 1, labels.get(at, UNKNOWN)) for at in range(len(sentence.words))])

@@ -65,8 +65,8 @@ class PairDecoder:
         return -(odds * np.log(odds) + (1 - odds) * np.log(1 - odds)).sum((1, 2))
 
     def reserve(self, emissions: NDArray[Any], span: Span) -> None:
-        """Change the emissions so that no span starts or ends on these words."""
-        for place in (FIRST, LAST):
+        """Change the emissions so that no span starts or ends on these words, unless spans may overlap."""
+        for place in () if self._overlaps else (FIRST, LAST):
             emissions[span.start : span.end, place::WIDTH] = 2 * UNLIKELY
 
     def _by_label(self, emissions: NDArray[Any]) -> NDArray[Any]:

@@ -99,6 +99,9 @@ class Feature:
         self.extract = find("feature", kind, FEATURES)(**options)
         self.know(values)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.kind, self.options, self.values)
+
     def know(self, values: Sequence[str]) -> None:
         self.values = list(values)
         self._ids = _Ids({value: index for index, value in enumerate(values, UNKNOWN + 1)})

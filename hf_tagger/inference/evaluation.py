@@ -27,6 +27,13 @@ def warn_of_unknown_labels(corpus: Corpus, known: Iterable[str]) -> None:
         log.warning(f"Note: {corpus.name} has labels that the model does not, and each counts as a miss: {shown}")
 
 
+def fitting_layer(tagger: Pipeline, labels: Iterable[str]) -> Pipeline:
+    """Of several tasks, the one that has most of these labels."""
+    wanted = set(labels)
+    layers = [tagger.layer(name) for name in tagger.tasks if name]
+    return max(layers, key=lambda layer: len(wanted.intersection(layer.labels)), default=tagger)
+
+
 def tag_and_pair(tagger: Pipeline, gold: Corpus, mode: str = "conlleval", raw_text: bool = False) -> Paired:
     """The gold sentences beside the model's labels for them."""
     if gold.task != tagger.settings.scheme.task:
@@ -70,9 +77,8 @@ def evaluate(
     if layer is not None:
         tagger = tagger.layer(layer)
     elif len(tagger.tasks) > 1 and not isinstance(model, Pipeline):
-        shared = {name: len(set(gold.labels).intersection(tagger.layer(name).labels)) for name in tagger.tasks}
-        layer = max(shared, key=shared.__getitem__)
-        tagger = tagger.layer(layer)
+        tagger = fitting_layer(tagger, gold.labels)
+        layer = tagger.layer_name
         log.info(f"Scoring the layer {quote(layer)}. Choose another with --layer.")
     task = tagger.settings.scheme.task
     if reading.task is None and reading.column is None and isinstance(data, str | os.PathLike):

@@ -55,13 +55,14 @@ class OnnxBackend:
                 model_file(name, WEIGHTS)
             self._session = open_session(model_file(name, GRAPH))
             scores = json.loads(self._session.get_modelmeta().custom_metadata_map["transitions"])
-            self.transitions = Transitions(**{key: np.array(value, np.float64) for key, value in scores.items()})
+            start, between, end = (np.array(scores[key], np.float64) for key in Transitions._fields)
+            self.transitions = Transitions(start, between.reshape(len(start), len(end)), end)
             self.encoder = _encoder(name, self.settings, vocabulary, saved)
         except TaggerError:
             raise
         except Exception as error:  # The runtime and the tokenizer raise kinds of their own.
             raise TaggerError(f"The export {name} is damaged: {first_line(error)}") from error
-        if len(self.transitions.start) != sum(len(own.tags) for own in self.settings.by_layer().values()):
+        if len(self.transitions.start) != sum(own.chain_states for own in self.settings.by_layer().values()):
             raise TaggerError(f"The export {name} is damaged: its {GRAPH} is another model's.")
 
     def __reduce__(self) -> tuple[Any, ...]:

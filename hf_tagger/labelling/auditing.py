@@ -25,7 +25,8 @@ from hf_tagger.log import log
 from hf_tagger.scoring.mistakes import find_mistakes
 from hf_tagger.scoring.report import in_context, write_page
 from hf_tagger.training.labels import Labeller
-from hf_tagger.training.recipe import Recipe, load_recipe
+from hf_tagger.training.recipe import Recipe
+from hf_tagger.training.recipe_files import load_recipe
 from hf_tagger.training.run import run_recipe
 
 _MOST_SHOWN = 1000
@@ -88,7 +89,7 @@ def fold_taggers(corpus: Corpus, recipe: Recipe, folds: int) -> Iterator[tuple[P
             raise TaggerError(f"{corpus.name} has too few spans to audit.")
         log.info(f"Fold {fold + 1} of {folds}")
         with tempfile.TemporaryDirectory() as folder:
-            given = {"train": rest, "dev": replace(rest, sentences=rest[:1]), "output": Path(folder)}
+            given = {"train": rest, "dev": replace(rest, sentences=rest[:1]), "output": Path(folder), "types": None}
             run_recipe(recipe.model_copy(update=given), overwrite=False, resume=False)
             gc.collect()  # A trainer and its model refer to each other.
             yield pipeline(folder), held
@@ -100,24 +101,23 @@ def judge(tagger: Pipeline, corpus: Corpus, held: Sequence[int]) -> Iterator[tup
     labeller = Labeller(settings, {one.complete for one in sentences})
     decode, agreeing = SpanDecoder(settings.tags, settings.scheme, tagger.transitions), labeller.agreeing
     for index, one, emissions in zip(held, sentences, tagger.emissions(sentences), strict=True):
-        ids, unknown = np.array(labeller(one)), one.unknown_words()
+        ids, unknown, given = np.array(labeller(one)), one.unknown_words(), _given(one)
         runs = margins(emissions, tagger.transitions, agreeing[ids] | (ids < 0)[:, None])
         runs += [(*span[:2], _NEVER_SEEN) for span in one.spans if span.label not in (*tagger.labels, UNKNOWN)]
         proposed = [
             span
             for span in decode(emissions, [len(emissions)])[0][0]
-            if span in one.spans
-            or (span.label in (one.complete or [span.label]) and unknown.isdisjoint(range(*span[:2])))
+            if span in given or (span.label in (one.complete or [span.label]) and unknown.isdisjoint(range(*span[:2])))
         ]
         # The models know no inner spans, so those stand as they are.
-        yield index, sorted({*proposed, *(_given(one) - set(without_overlaps(sorted(_given(one)))))}), runs
+        yield index, sorted({*proposed, *(given - set(without_overlaps(sorted(given))))}), runs
 
 
 def ranked(corpus: Corpus, judged: Sequence[Any]) -> list[tuple[float, int, list[Span]]]:
     """Each sentence's score, number and proposed spans, worst first."""
     own = {index: (proposed, runs) for index, proposed, runs in judged}
     sentences = [one.keeping(lambda span: span.label != UNKNOWN) for one in corpus]
-    proposals = [own[index][0] if index in own else [] for index in range(len(corpus))]
+    proposals: list[list[Span]] = [own[index][0] if index in own else [] for index in range(len(corpus))]
     usage = Usage(sentences, proposals)
     found = [
         (suspicion(one, *own[index], usage) if index in own else 0.0, index, proposals[index])

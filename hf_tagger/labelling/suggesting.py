@@ -9,6 +9,10 @@ from tqdm import tqdm
 
 from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.corpus.files import split_suffix
+from hf_tagger.corpus.formats import names
+from hf_tagger.corpus.formats.names import plain_name
+from hf_tagger.corpus.formats.record_shapes import holds_spans, is_list
+from hf_tagger.corpus.notes import Notes
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
 from hf_tagger.corpus.sentence import Sentence
@@ -62,9 +66,24 @@ def suggest(
     ]
     log.info(f"Chose {len(chosen):,} of {len(texts):,} texts, with {sum(len(one.words) for one in chosen):,} words")
     if writer:
-        writer.write(chosen, tagger.settings.scheme, tagger.settings.column)
+        writer.write(
+            (_without_old_labels(one, writer.notes) for one in chosen), tagger.settings.scheme, tagger.settings.column
+        )
         writer.notes.show()
     return Corpus(chosen, "the suggestions", tagger.settings.scheme)
+
+
+def _without_old_labels(sentence: Sentence, notes: Notes) -> Sentence:
+    """In the corrected export, they could be read in place of the new ones."""
+
+    def are_labels(key: str, value: Any) -> bool:
+        is_tags = plain_name(key) in names.TAGS and is_list(value) and len(value) == len(sentence.words) > 1
+        return is_tags or (plain_name(key) in names.SPANS and holds_spans(value))
+
+    kept = {key: value for key, value in sentence.fields.items() if not are_labels(key, value)}
+    if len(kept) < len(sentence.fields):
+        notes.add("records whose old labels are left out", sentence.place())
+    return sentence._replace(fields=kept)
 
 
 def _parts(tagger: Pipeline, text: Sentence) -> list[Sentence]:

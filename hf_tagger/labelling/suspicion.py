@@ -34,12 +34,12 @@ class Usage:
                     self._seen[words[start:end]] += 1
                     end += 1
 
-    def log_odds(self, sentence: Sentence, span: Span) -> float:
+    def log_odds(self, sentence: Sentence, span: Span, is_given: bool) -> float:
         """Of this label on these words, going by their other uses alone."""
         phrase = _phrase(sentence, span)
         if len(phrase) > _LONGEST_PHRASE:
             return 0
-        same = self._labelled[phrase, span.label] - (span in sentence.spans)
+        same = self._labelled[phrase, span.label] - is_given
         return math.log((same + 0.5) / (max(self._seen[phrase] - 1 - same, 0) + 0.5))
 
 
@@ -71,9 +71,9 @@ def suspicion(
     """From 0 to 1. The worst run counts, so that a long sentence is not suspect for its length."""
     changes = [(span, 1) for span in set(proposed) - set(sentence.spans)]
     changes += [(span, -1) for span in set(sentence.spans) - set(proposed)]
-    evidence = [(span, sign * usage.log_odds(sentence, span)) for span, sign in sorted(changes)]
-    worst = max(
-        margin + sum(odds for span, odds in evidence if span.start < end and start < span.end)
-        for start, end, margin in runs
-    )
-    return 0.5 + 0.5 * math.tanh(worst / _SPREAD / 2)
+    totals = [margin for *_, margin in runs]
+    run_of = {word: number for number, (start, end, _) in enumerate(runs) for word in range(start, end)}
+    for span, sign in sorted(changes):
+        for number in {run_of[word] for word in range(span.start, span.end) if word in run_of}:
+            totals[number] += sign * usage.log_odds(sentence, span, is_given=sign < 0)
+    return 0.5 + 0.5 * math.tanh(max(totals) / _SPREAD / 2)

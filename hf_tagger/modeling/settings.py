@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 from hf_tagger.corpus.schemes import BIO, SCHEMES, WORD_LABELS, Scheme
 from hf_tagger.corpus.splitting.splitter import Splitter
 from hf_tagger.corpus.tags import OUTSIDE, TagStyle, parse_tag, standard_tag
+from hf_tagger.decoding.pairs import SPAN_DECODER
 from hf_tagger.encoding.encoder import Pooling
 from hf_tagger.errors import TaggerError
 
@@ -66,6 +67,11 @@ class Settings:
         """With one field set to each task's value."""
         layers = {task: replace(own, **{name: values[task]}) for task, own in self.layers.items()}
         return replace(self, layers=layers, **{name: next(iter(values.values()))})
+
+    @property
+    def chain_states(self) -> int:
+        """How many of its outputs have transitions."""
+        return 0 if self.decoder == SPAN_DECODER else len(self.tags)
 
     @property
     def suits_transformers(self) -> bool:

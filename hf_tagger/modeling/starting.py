@@ -43,17 +43,22 @@ def new_network(name: str, tags: Sequence[str], layers: float | None = None, eag
 
 
 @torch.no_grad()
-def pass_on(earlier: Head, head: Head) -> None:
-    """Tags are matched by name. In another scheme, each takes after the tag of its label that is most like it."""
+def pass_on(earlier: Head, head: Head) -> bool:
+    """Tags are matched by name. In another scheme, each takes after the tag of its label that is most like it.
+
+    False if nothing fits.
+    """
+    if head.linear.in_features != earlier.linear.in_features:
+        return False
     if not (earlier.decoder.reads_scores and head.decoder.reads_scores):
-        head.decoder.take_head(head.linear, earlier.decoder, earlier.linear)
-        return
+        return head.decoder.take_head(head.linear, earlier.decoder, earlier.linear)
     pairs = [(index, _nearest(earlier, tag)) for index, tag in enumerate(head.settings.tags)]
     new, old = np.array([pair for pair in pairs if pair[1] is not None], dtype=np.int64).reshape(-1, 2).T
     known = earlier.linear.state_dict()
-    for key, weight in head.linear.named_parameters() if head.linear.in_features == earlier.linear.in_features else ():
+    for key, weight in head.linear.named_parameters():
         weight[new] = known[key][old] if key in known else 0
     head.decoder.take_after(earlier.decoder, new, old)
+    return True
 
 
 def labels_of(head: Head) -> set[str]:

@@ -9,7 +9,7 @@ from hf_tagger.corpus.corpus import Corpus, load_corpus
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.corpus.sources import choose_split, find_splits
-from hf_tagger.corpus.tags import OUTSIDE
+from hf_tagger.corpus.tags import OUTSIDE, UNKNOWN
 
 EXAMPLES = 20
 _LONGEST_PHRASE = 8
@@ -26,7 +26,9 @@ def inspect(*sources: Any, **options: Any) -> dict[str, Any]:
             splits = {reading.split: choose_split(splits, reading.split)}
         for key, split in splits.items():
             name = key if len(sources) == 1 else split.name
-            corpora[f"{name} ({len(corpora) + 1})" if name in corpora else name] = load_corpus(split, reading)
+            corpora[f"{name} ({len(corpora) + 1})" if name in corpora else name] = load_corpus(split, reading).without(
+                [UNKNOWN]
+            )
     copies = {name: _copies(corpus) for name, corpus in corpora.items()}
     shared = []
     for first, second in combinations(corpora, 2):

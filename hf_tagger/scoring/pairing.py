@@ -35,6 +35,7 @@ class Paired:
     right_tags: int
     confidences: Mapping[Triple, float] = field(default_factory=dict)
     """Each predicted span's probability, if a model gave them."""
+    unknown_words: int = 0
 
     def by_sentence(self, spans: Iterable[Triple]) -> Integers:
         """How many of the spans each sentence has."""
@@ -69,7 +70,7 @@ def pair_up(gold: Corpus, predicted: Corpus, mode: str) -> Paired:
     sentences: list[Sentence] = []
     wanted: list[Triple] = []
     offered: list[Triple] = []
-    bounds, right_tags, confidences = [0], 0, list[float]()
+    bounds, right_tags, unknown, confidences = [0], 0, 0, list[float]()
     has_unknown = any(span[2] == UNKNOWN for sentence in gold.sentences for span in sentence.spans)
     # Blank texts have no line in a column file, so they cannot be lined up.
     for truth, guess in zip_longest(*([s for s in corpus.sentences if s.words] for corpus in (gold, predicted))):
@@ -85,7 +86,8 @@ def pair_up(gold: Corpus, predicted: Corpus, mode: str) -> Paired:
             truth, guess = _on_shared_words(truth, guess)
             gold_tags = predicted_tags = None
         if has_unknown or truth.complete is not None:
-            truth, guess = _where_known(truth, guess)
+            truth, guess, skipped = _where_known(truth, guess, scheme is not WORD_LABELS)
+            unknown += skipped
             gold_tags = None
         if gold_tags is None or predicted_tags is None or predicted_scheme is not scheme:
             gold_tags, predicted_tags = (
@@ -102,7 +104,16 @@ def pair_up(gold: Corpus, predicted: Corpus, mode: str) -> Paired:
         bounds.append(offset + len(truth.words))
     scored = dict(zip(offered, confidences, strict=True)) if len(confidences) == len(offered) else {}
     return Paired(
-        gold.name, scheme, _mode(mode, scheme), sentences, bounds, set(wanted), set(offered), right_tags, scored
+        gold.name,
+        scheme,
+        _mode(mode, scheme),
+        sentences,
+        bounds,
+        set(wanted),
+        set(offered),
+        right_tags - unknown,
+        scored,
+        unknown,
     )
 
 
@@ -146,15 +157,18 @@ def pair_tag_lists(gold: list[list[str]], predicted: list[list[str]], mode: str,
     )
 
 
-def _where_known(truth: Sentence, guess: Sentence) -> tuple[Sentence, Sentence]:
-    """A span can be judged only if its label is one that the sentence is complete for, and its words are known."""
+def _where_known(truth: Sentence, guess: Sentence, has_edges: bool) -> tuple[Sentence, Sentence, int]:
+    """Both sides with only the spans that can be judged, and how many words cannot."""
     unknown = truth.unknown_words()
+    # Where a span ends is not known if it may go on into the word beside it.
+    open_ended = [span for span in truth.spans if span.start - 1 in unknown or span.end in unknown] * has_edges
+    unknown.update(word for start, end, _ in open_ended for word in range(start, end))
 
     def is_judged(span: Span) -> bool:
         is_complete = truth.complete is None or span.label in truth.complete
         return is_complete and unknown.isdisjoint(range(span.start, span.end))
 
-    return truth.keeping(is_judged), guess.keeping(is_judged)
+    return truth.keeping(is_judged), guess.keeping(is_judged), len(unknown)
 
 
 def _valid_only(sentence: Sentence, scheme: Scheme) -> Sentence:

@@ -28,6 +28,10 @@ def leading_measure(scores: Scores) -> str:
     return "accuracy" if scores["mode"] == WORD_LABELS.name else "f1"
 
 
+def mean_over_tasks(scores: Scores, measure: str) -> float:
+    return fmean(own[measure] for own in scores.get("layers", {"": scores}).values())
+
+
 def measures(gold: int, predicted: int, correct: int) -> dict[str, float]:
     return {
         "precision": correct / max(predicted, 1),
@@ -54,7 +58,7 @@ def score_pairs(paired: Paired, seen: Container[str] | None = None) -> Scores:
     scores: Scores = {
         "mode": paired.mode,
         "scheme": paired.scheme.name,
-        "accuracy": paired.right_tags / max(words, 1),
+        "accuracy": paired.right_tags / max(words - paired.unknown_words, 1),
         **counted(len(paired.gold), len(paired.predicted), right),
         "interval": {"level": LEVEL, "low": low, "high": high},
         "macro": {name: fmean([row[name] for row in per_type.values()] or [0]) for name in MEASURES},

@@ -2,12 +2,11 @@
 
 import json
 from pathlib import Path
-from statistics import fmean
 
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from hf_tagger.scoring.scores import Scores
+from hf_tagger.scoring.scores import Scores, mean_over_tasks
 
 
 class BestModel:
@@ -23,7 +22,11 @@ class BestModel:
 
     def offer(self, model: nn.Module, scores: Scores, step: int, epoch: float, is_last: bool) -> None:
         self.evaluated_step = step
-        gain = self._value(scores) - self._value(self.scores) if self.scores else 1
+        gain = (
+            self._sign * (mean_over_tasks(scores, self._measure) - mean_over_tasks(self.scores, self._measure))
+            if self.scores
+            else 1
+        )
         self.stale = 0 if gain > 0 or not (scores["predicted"] or self.scores["predicted"]) else self.stale + 1
         # A tie goes to the later model, which matters when a tiny dev set scores 0 throughout.
         if gain < 0:
@@ -33,10 +36,6 @@ class BestModel:
         for name, value in () if is_last else model.named_parameters():
             if value.requires_grad:
                 self.weights[name] = value.detach().to("cpu", copy=True)
-
-    def _value(self, scores: Scores) -> float:
-        """Several tasks count alike."""
-        return self._sign * fmean(own[self._measure] for own in scores.get("layers", {"": scores}).values())
 
     def save(self, checkpoint: Path) -> None:
         save_file(self.weights, checkpoint / "best.safetensors")

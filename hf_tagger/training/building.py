@@ -19,6 +19,7 @@ from hf_tagger.inference.loading import given_rules
 from hf_tagger.log import log
 from hf_tagger.modeling.base import AnyTagger, Head
 from hf_tagger.modeling.decoders.crf_decoder import CrfDecoder
+from hf_tagger.modeling.decoders.spans import SpanPairDecoder
 from hf_tagger.modeling.families import longest_input
 from hf_tagger.modeling.pretrained import vocabulary_of
 from hf_tagger.modeling.settings import Rule, Settings
@@ -60,7 +61,7 @@ def new_tagger(name: str | None, recipe: Recipe, data: Data, teacher: Teacher | 
     settings = replace(
         settings,
         window=_window(str(name), network, tokenizer, recipe.window, data.sample, is_wide),
-        pooling=recipe.pooling,
+        pooling=earlier.settings.pooling if earlier else recipe.pooling,
         context=context,
         splitter=learn_splitter(data.sample),
         architecture=architecture,
@@ -94,11 +95,21 @@ def _task_settings(
             return settings
     else:
         tags = scheme.tag_set(_labels(str(name), data, known))
-        settings = Settings(tags, scheme, 0, column=data.sample.column, unscored=recipe.unscored)
-    decoder = data.nesting.decoder(recipe.decoder, may_nest=not (teacher or data.train.is_partial))
-    options = slots.decoder_options(decoder, recipe.decoder_options)
+        unscored = recipe.unscored or (known.settings.unscored if known else ())
+        settings = Settings(tags, scheme, 0, column=data.sample.column, unscored=unscored)
+    asked, given = recipe.decoder, recipe.decoder_options
+    earlier = known.settings if known and known.settings.decoder not in ("crf", "softmax") else None
+    if earlier and asked is None and not teacher:
+        asked, given = (
+            earlier.decoder,
+            given or ({} if earlier.decoder == SPAN_DECODER else {**earlier.decoder_options}),
+        )
+    decoder = data.nesting.decoder(asked, may_nest=not teacher)
+    options = slots.decoder_options(decoder, given)
     if decoder == SPAN_DECODER:
-        options = data.nesting.span_options() | {key: value for key, value in options.items() if value is not None}
+        old = earlier.decoder_options if earlier and earlier.decoder == decoder else {}
+        needed = {key: max(value, old.get(key, value)) for key, value in data.nesting.span_options().items()}
+        options = needed | {key: value for key, value in options.items() if value is not None}
     return replace(settings, decoder=decoder, decoder_options=options)
 
 
@@ -121,11 +132,13 @@ def _start(head: Head, data: Data, known: Head | None, teacher: Teacher | None, 
     if decoder.reads_scores:
         _start_from_frequencies(head, labeller, data.sample)
         decoder.agreeing = torch.from_numpy(labeller.agreeing) if data.train.is_partial else None
+    elif isinstance(decoder, SpanPairDecoder) and not (weights or teacher):
+        decoder.expect(data.train.spool.completes)
     elif weights or data.train.is_partial or (teacher and decoder.slots):
         unfit = "class_weights" if weights else "a teacher" if teacher else "partly labelled data"
         raise TaggerError(f"The {settings.decoder} decoder cannot be trained with {unfit}. Use --decoder crf.")
-    if known:
-        pass_on(known, head)
+    if known and not pass_on(known, head):
+        log.warning("Note: the earlier model's last layer does not fit this one's, which starts afresh.")
     if teacher and isinstance(decoder, CrfDecoder) and teacher.settings.decoder == "crf":
         decoder.take_transitions(teacher.transitions, *[np.arange(len(settings.tags))] * 2)
         decoder.requires_grad_(False)
@@ -144,7 +157,7 @@ def _labels(name: str, data: Data, known: Head | None) -> set[str]:
     if known is None:
         return given
     old = labels_of(known)
-    log.info(f"{name} is a tagger. Its {len(old)} labels keep their weights; {len(given - old)} are new.")
+    log.info(f"{name} is a tagger. It has {len(old)} labels, and {len(given - old)} are new.")
     if (absent := sorted(old - given)) and None in data.train.spool.completes:
         shown = ", ".join(map(quote, absent[:10]))
         log.warning(f"Note: the data never has {shown}, which the model will unlearn. To keep them, see --merge.")

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from hf_tagger.corpus.inputs import conllu_name
 from hf_tagger.errors import TaggerError
+from hf_tagger.log import log
 from hf_tagger.modeling.architecture import TRANSFORMER, Architecture, has_transformer
 from hf_tagger.modeling.base import AnyTagger
 from hf_tagger.modeling.decoders import decoder_named
@@ -14,6 +16,7 @@ from hf_tagger.training import slots
 from hf_tagger.training.data import Data
 from hf_tagger.training.recipe import Recipe
 
+_OF_AN_ARCHITECTURE = ("embedders", "context_layer", "layers", "dropout", "view_agreement")
 _OF_A_TRANSFORMER = ("layers", "frozen_layers", "lora_rank", "train_embeddings")
 
 
@@ -24,7 +27,7 @@ def wants_encoder(recipe: Recipe) -> bool:
 def earlier_tagger(name: str | None, recipe: Recipe) -> AnyTagger | None:
     """The composed tagger that the run goes on from, with its architecture and its vocabularies."""
     earlier = load_tagger(name) if name and is_composed(read_config(name)) else None
-    if earlier and (given := [key for key in ("embedders", "context_layer", "layers") if getattr(recipe, key)]):
+    if earlier and (given := [key for key in _OF_AN_ARCHITECTURE if getattr(recipe, key)]):
         raise TaggerError(f"{name} is a composed tagger, and brings its own architecture. Leave out {given[0]}.")
     if earlier.pretrained is None if earlier else not wants_encoder(recipe):
         given = [key for key in (*["model"] * (not earlier), *_OF_A_TRANSFORMER) if getattr(recipe, key)]
@@ -33,6 +36,10 @@ def earlier_tagger(name: str | None, recipe: Recipe) -> AnyTagger | None:
         ]
         if given:
             raise TaggerError(f"{given[0]} is for a transformer, and the embedders include none.")
+    if earlier and len(earlier.heads) > len(recipe.by_task()):
+        log.warning(
+            f"Note: {name} has {len(earlier.heads)} tasks. The new model keeps only those that it is trained on."
+        )
     return earlier
 
 
@@ -59,7 +66,10 @@ def compose(settings: Settings, network: Any, tokenizer: Any, data: Data, earlie
     tagger = ComposedTagger(sources, tokenizer, settings)
     if earlier:
         tagger.views.load_state_dict(earlier.views.state_dict())
-    for task in data.by_task().values():  # A column that they lack is better found now than after an epoch.
-        for sentence in (*task.dev, *(task.test or ())):
+    for task in data.by_task().values():
+        # Other formats keep the labels apart from the other columns.
+        if task.sample[0].conllu and task.sample.column in [*map(conllu_name, tagger.settings.needs)]:
+            raise TaggerError(f"{task.sample.column} holds the labels, so it cannot be an input too.")
+        for sentence in (*task.dev, *(task.test or ())):  # A column that they lack is found now, not after an epoch.
             tagger.encoder.tokens(sentence)
     return tagger.train()

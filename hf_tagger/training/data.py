@@ -102,6 +102,10 @@ def load_data(recipe: Recipe) -> Data:
         return _load_task(recipe)
     if recipe.teacher or recipe.class_weights:
         raise TaggerError("With several tasks there can be no teacher, and class_weights are each task's own.")
+    # Each task reads the data again.
+    recipe = recipe.model_copy(
+        update={name: list(own) for name in SPLITS if isinstance(own := getattr(recipe, name), Iterator)}
+    )
     tasks = {name: _load_task(own) for name, own in recipe.by_task().items()}
     spool = Spool(_layered({name: data.train for name, data in tasks.items()}), whole=True)
     first = next(iter(tasks.values()))
@@ -134,7 +138,8 @@ def _load_task(recipe: Recipe) -> Data:
     whole = keeps_inputs(recipe)
     spool, about = _spool(choose_split(splits, None, "train") if splits else recipe.train, options, whole)
     if recipe.merge:
-        more = [_spool(own.train, own.read_options(), whole) for own in recipe.merged()]
+        task = {"task": "words"} if about.scheme is WORD_LABELS else {}
+        more = [_spool(own.train, own.model_copy(update=task).read_options(), whole) for own in recipe.merged()]
         spool = merged([(spool, about), *more], whole)
     labels = sorted(spool.labels)
     _check_labels(labels, about.name, recipe)
@@ -199,7 +204,9 @@ def _check_labels(labels: list[str], name: str, recipe: Recipe) -> None:
         raise TaggerError(
             f"{name} has {len(labels):,} labels, over the limit of {MAX_LABELS:,}. Is --column the right one?"
         )
-    for wrong in sorted(set(recipe.read_options().types or ()) - set(labels)):
+    for wrong in sorted(
+        {one for own in (recipe, *recipe.merged()) for one in own.read_options().types or ()} - set(labels)
+    ):
         raise TaggerError(f"types: {quote(wrong)} is not a label of {name}.{suggest(wrong, labels)}")
     if unknown := sorted(set(recipe.class_weights) - {*labels, OUTSIDE}):
         raise TaggerError(f"class_weights: {quote(unknown[0])} is not a label of {name}.{suggest(unknown[0], labels)}")

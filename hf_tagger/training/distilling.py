@@ -9,7 +9,7 @@ from typing import Any
 from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.corpus.files import open_text_output
 from hf_tagger.errors import TaggerError
-from hf_tagger.inference.evaluation import tag_and_pair
+from hf_tagger.inference.evaluation import fitting_layer, tag_and_pair
 from hf_tagger.inference.loading import pipeline
 from hf_tagger.modeling.location import is_composed, is_export, model_name, read_config
 from hf_tagger.scoring.scores import leading_measure, score_pairs
@@ -17,7 +17,7 @@ from hf_tagger.scoring.tables import percent, table
 from hf_tagger.training import defaults
 from hf_tagger.training.data import load_data
 from hf_tagger.training.processes import is_first_process
-from hf_tagger.training.recipe import load_recipe
+from hf_tagger.training.recipe_files import load_recipe
 from hf_tagger.training.run import run_recipe
 from hf_tagger.training.shipped import shipped_recipes
 
@@ -67,9 +67,9 @@ def distill(
 
 
 def _measured(name: str, gold: Corpus, rules: Any) -> dict[str, Any]:
-    tagger = pipeline(name, rules=rules)
+    tagger = fitting_layer(pipeline(name, rules=rules), gold.labels)
     for _ in range(2):  # These take the loading.
-        tagger("Ready.")
+        list(tagger.predict(gold[:1]))
     began = time.perf_counter()
     paired = tag_and_pair(tagger, gold)
     seconds, scores = time.perf_counter() - began, score_pairs(paired)

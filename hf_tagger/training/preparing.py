@@ -6,6 +6,7 @@ from typing import Any
 
 from transformers import set_seed
 
+from hf_tagger.decoding.pairs import SPAN_DECODER
 from hf_tagger.log import log
 from hf_tagger.modeling.hardware import is_tpu
 from hf_tagger.training import defaults
@@ -34,7 +35,7 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
         model, asked, data, teacher, eager=(hardware.device.type, hardware.precision) == ("cpu", "bf16")
     )
     is_pretrained = tagger.pretrained is not None
-    hardware = hardware if is_pretrained else replace(hardware, precision="fp32")
+    hardware = hardware if is_pretrained or asked.precision != "auto" else replace(hardware, precision="fp32")
     rows = StoredRows(tagger, data)
 
     pieces = int(rows.lengths.sum())
@@ -47,7 +48,10 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
         rate = defaults.default_learning_rate(tagger.config, with_lora=bool(asked.lora_rank))
     chosen: dict[str, Any] = {"model": model, "window": tagger.settings.window, "context": tagger.settings.context}
     if not asked.tasks:
-        chosen |= {"decoder": tagger.settings.decoder, "decoder_options": tagger.settings.decoder_options}
+        # The span decoder's options follow from the data, and would hold back a run on other data.
+        options = asked.decoder_options if tagger.settings.decoder == SPAN_DECODER else tagger.settings.decoder_options
+        chosen |= {"decoder": tagger.settings.decoder, "decoder_options": options}
+    chosen["pooling"] = tagger.settings.pooling
     if asked.embedders:
         chosen["dropout"] = (tagger.settings.architecture or {})["dropout"]
     chosen |= {"batch_pieces": batch_pieces, "epochs": epochs, "learning_rate": rate, "precision": hardware.precision}
@@ -62,7 +66,7 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
         teacher.mark()
     log.info(
         f"Training {model or ' + '.join(spec['type'] for spec in asked.embedders or ())} "
-        f"with a {recipe.decoder} decoder on {hardware} in {recipe.precision}: "
+        f"with a {tagger.settings.decoder} decoder on {hardware} in {recipe.precision}: "
         f"{len(data.labels)} labels, {epochs:g} epochs, {examples.pieces} pieces a step in "
         f"{'packed' if tagger.encoder.packs else 'padded'} rows{' with document context' * tagger.settings.context}, "
         f"learning rate {rate:g}"

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -21,10 +20,9 @@ from pydantic import (
 
 from hf_tagger.corpus.options import SPLITS, ReadOptions
 from hf_tagger.corpus.schemes import scheme_named
-from hf_tagger.errors import TaggerError, first_line, quote, suggest
+from hf_tagger.errors import TaggerError, quote
 from hf_tagger.modeling.architecture import Rate
 from hf_tagger.training import slots
-from hf_tagger.training.shipped import shipped_recipes
 
 _READING = {entry.name for entry in dataclasses.fields(ReadOptions)} - {
     "split",
@@ -32,7 +30,7 @@ _READING = {entry.name for entry in dataclasses.fields(ReadOptions)} - {
     "predicted",
     "other_column",
 }
-_BY_TASK = {*SPLITS, *_READING, "decoder", "decoder_options", "unscored", "class_weights"}
+_BY_TASK = {*SPLITS, "merge", *_READING, "decoder", "decoder_options", "unscored", "class_weights"}
 
 
 SOURCES = (*SPLITS, "unlabelled", "rules")
@@ -145,16 +143,11 @@ class Recipe(BaseModel):
     @field_validator("merge", mode="before")
     @classmethod
     def _merged(cls, given: Any) -> Any:
-        """A corpus that needs no options may be written as its name."""
-        listed = given if isinstance(given, list | tuple) else [given]
-        corpora = [own if isinstance(own, Mapping) else {"train": own} for own in listed]
-        if any("train" not in own or not own.keys() <= {"train", *_READING} for own in corpora):
-            raise ValueError(f"each is data, or has it as `train` with any of {', '.join(sorted(_READING))}")
-        return corpora
+        return _corpora(given)
 
     @field_validator("tasks", mode="before")
     @classmethod
-    def _tasks(cls, given: Any) -> Any:
+    def _tasks(cls, given: Any, info: ValidationInfo) -> Any:
         """A task that is only a column may be written as that."""
         if not isinstance(given, Mapping) or len(given) == 1:
             raise ValueError("name two or more, as in {pos: 2, chunks: 3}")
@@ -163,50 +156,39 @@ class Recipe(BaseModel):
             raise ValueError(f"a task has no setting {quote(unknown[0])}, only {', '.join(sorted(_BY_TASK))}")
         if "" in tasks:
             raise ValueError("each task needs a name")
-        return tasks
+        if info.data.get("merge"):
+            raise ValueError("put `merge` under the task that its labels belong to")
+        return {
+            name: {**own, "merge": _corpora(own["merge"])} if "merge" in own else own for name, own in tasks.items()
+        }
 
     def by_task(self) -> dict[str, "Recipe"]:
         """Each task's recipe as if it were the only one. A lone task's name is empty."""
         found = {}
         for name, own in self.tasks.items():
-            dropped = (*SPLITS, "merge", "column") * ("train" in own) + ("decoder_options",) * ("decoder" in own)
+            dropped = (*SPLITS, "column") * ("train" in own) + ("decoder_options",) * ("decoder" in own)
             shared = {key: value for key, value in self if key not in ("tasks", "class_weights", *dropped)}
-            found[name] = _validated({**shared, **own}, lambda _, name=name: f"tasks: {name}: ")
+            found[name] = validated({**shared, **own}, lambda _, name=name: f"tasks: {name}: ")
         return found or {"": self}
 
     def merged(self) -> list["Recipe"]:
         """How each further corpus is read."""
-        return [_validated(own, lambda _: "merge: ") for own in self.merge]
+        return [validated(own, lambda _: "merge: ") for own in self.merge]
 
     def read_options(self) -> ReadOptions:
         return ReadOptions(**{name: getattr(self, name) for name in _READING})
 
 
-def load_recipe(source: str | os.PathLike[str] | None, overrides: Mapping[str, Any]) -> Recipe:
-    """A shipped recipe or a YAML file, with the overrides laid over it. "trainer.KEY" sets one trainer setting."""
-    values = {} if source is None else _read(os.fspath(source))
-    if "train" in overrides and "train" in values:
-        # The recipe's dev and test data belong to its own training data.
-        values = {key: value for key, value in values.items() if key not in SPLITS}
-    trainer: dict[str, Any] = {}
-    settings: dict[str, Any] = {}
-    for key, value in (*values.items(), *overrides.items()):
-        if key == "trainer" and isinstance(value, Mapping | None):
-            trainer |= value or {}
-        elif key.startswith("trainer."):
-            trainer[key.removeprefix("trainer.")] = value
-        elif key in Recipe.model_fields:
-            settings[key] = value
-        else:
-            raise TaggerError(f"{_where(key, values, source)}{quote(key)} is not a setting.{_suggestion(key)}")
-    for theirs, ours in SAME_SETTING.items():
-        if theirs in trainer:
-            value = trainer.pop(theirs)
-            settings[ours] = overrides.get(ours, value)
-    return _validated({"trainer": trainer, **settings}, lambda key: _where(key, values, source))
+def _corpora(given: Any) -> list[Any]:
+    """A corpus that needs no options may be written as its name."""
+    listed = given if isinstance(given, list | tuple) else [given]
+    corpora = [own if isinstance(own, Mapping) else {"train": own} for own in listed]
+    if any("train" not in own or not own.keys() <= {"train", *_READING} for own in corpora):
+        raise ValueError(f"each is data, or has it as `train` with any of {', '.join(sorted(_READING))}")
+    return corpora
 
 
-def _validated(settings: Mapping[str, Any], where: Callable[..., str]) -> Recipe:
+def validated(settings: Mapping[str, Any], where: Callable[..., str]) -> Recipe:
     try:
         return Recipe(**settings)
     except ValidationError as error:
@@ -215,49 +197,15 @@ def _validated(settings: Mapping[str, Any], where: Callable[..., str]) -> Recipe
         raise TaggerError(f"{where(key)}{key} is {quote(problem['input'])}: {cause}.") from None
 
 
-SAME_SETTING = {"num_train_epochs": "epochs", "learning_rate": "learning_rate", "seed": "seed", "output_dir": "output"}
-"""Trainer settings that the recipe has under its own name."""
-
-
-def parse_value(text: str, origin: str) -> Any:
-    try:
-        return yaml.safe_load(text)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        line = f", line {mark.line + 1}" if mark else ""
-        raise TaggerError(f"{origin}{line}: not valid YAML: {getattr(error, 'problem', first_line(error))}.") from None
-
-
-def _read(name: str) -> dict[str, Any]:
-    shipped = shipped_recipes()
-    path = Path(name).expanduser()
-    if not path.is_file():
-        if name not in shipped:
-            raise TaggerError(
-                f"{name} is neither a file nor a shipped recipe ({', '.join(shipped)}).{suggest(name, shipped)}"
-                " Data is given with --train."
-            )
-        path = shipped[name]
-    if path.suffix.lower() not in (".yaml", ".yml", ".json", ""):
-        raise TaggerError(f"{name} is not a YAML recipe. To train on it as data, write --train before it.")
-    values = parse_value(path.read_bytes(), name) or {}  # type: ignore[arg-type]  # YAML reads the byte-order mark.
-    if not isinstance(values, dict):
-        raise TaggerError(f"{name}: a recipe is lines of `key: value`. To train on data, write --train before it.")
-    values = {str(key): value for key, value in values.items()}
-
-    def beside(name: Any) -> Any:
-        return str(path.parent / name) if isinstance(name, str) and (path.parent / name).exists() else name
-
-    return values | mapped_sources(values, beside)
-
-
 def mapped_sources(values: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
     """The settings that name files, or hold settings that do, with each such name changed."""
 
     def inside(own: Any) -> Any:
         if not isinstance(own, Mapping):
             return own
-        return {key: change(value) if key in (*SPLITS, "file") else value for key, value in own.items()}
+        return {key: change(value) if key == "file" else value for key, value in own.items()} | mapped_sources(
+            own, change
+        )
 
     changed = {key: change(values[key]) for key in SOURCES if key in values}
     if isinstance(values.get("tasks"), Mapping):
@@ -268,21 +216,3 @@ def mapped_sources(values: Mapping[str, Any], change: Callable[[Any], Any]) -> d
     if isinstance(values.get("embedders"), list):
         changed["embedders"] = list(map(inside, values["embedders"]))
     return changed
-
-
-def _where(key: str, from_file: Mapping[str, Any], source: Any) -> str:
-    return f"{source}: " if key in from_file else ""
-
-
-def _suggestion(key: str) -> str:
-    common = {"lr": "learning_rate", "batch_size": "batch_pieces", "max_length": "window", "encoder": "model"}
-    if own := {**common, **SAME_SETTING}.get(key):
-        return f" Did you mean {own!r}?"
-    from transformers import TrainingArguments
-
-    theirs = [entry.name for entry in dataclasses.fields(TrainingArguments)]
-    if key in theirs:
-        return f" Did you mean 'trainer.{key}'?"
-    return suggest(key, Recipe.model_fields) or suggest(
-        f"trainer.{key}", (f"trainer.{name}" for name in theirs if name[:2] == key[:2])
-    )

@@ -15,7 +15,8 @@ from hf_tagger.training.checkpoints import Checkpoints
 from hf_tagger.training.data import Data, load_data
 from hf_tagger.training.output import check_unused, claimed, write_output
 from hf_tagger.training.processes import is_first_process
-from hf_tagger.training.recipe import Recipe, load_recipe
+from hf_tagger.training.recipe import Recipe
+from hf_tagger.training.recipe_files import load_recipe
 from hf_tagger.training.resuming import begin_run, earlier_run
 from hf_tagger.training.signals import stop_as
 

@@ -12,10 +12,11 @@ from typing import Any
 
 from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
-from hf_tagger.scoring.scores import leading_measure
+from hf_tagger.scoring.scores import leading_measure, mean_over_tasks
 from hf_tagger.scoring.tables import percent, table
 from hf_tagger.training.data import Data, keeps_inputs, load_data
-from hf_tagger.training.recipe import Recipe, load_recipe
+from hf_tagger.training.recipe import Recipe
+from hf_tagger.training.recipe_files import load_recipe
 from hf_tagger.training.run import run_recipe
 
 
@@ -66,7 +67,7 @@ def _summary(cell: dict[str, Any], runs: list[dict[str, Any]]) -> dict[str, Any]
     summary = {"settings": cell, "measure": measure, "folders": [run["folder"] for run in runs]}
     for split in ("dev", "test"):
         if split in runs[0]:
-            values = [run[split][measure] for run in runs]
+            values = [mean_over_tasks(run[split], measure) for run in runs]
             summary[split] = {
                 "mean": fmean(values),
                 "stdev": stdev(values) if len(runs) > 1 else None,

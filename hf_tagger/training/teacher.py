@@ -14,7 +14,7 @@ from hf_tagger.decoding.decoder import Transitions, marginals
 from hf_tagger.decoding.pairs import SPAN_DECODER
 from hf_tagger.encoding.packing import Row
 from hf_tagger.errors import TaggerError
-from hf_tagger.inference.evaluation import warn_of_unknown_labels
+from hf_tagger.inference.evaluation import fitting_layer, warn_of_unknown_labels
 from hf_tagger.inference.loading import pipeline
 from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.log import log
@@ -30,7 +30,7 @@ _WEIGHTS = (".safetensors", ".bin", ".onnx", ".data")
 
 class Teacher:
     def __init__(self, name: str, recipe: Recipe, data: Data, device: str) -> None:
-        self._tagger: Pipeline | None = pipeline(name, "cpu" if device == "cpu" else None)
+        self._tagger: Pipeline | None = fitting_layer(pipeline(name, "cpu" if device == "cpu" else None), data.labels)
         theirs, self.transitions = self._tagger.settings, self._tagger.transitions
         if theirs.decoder == SPAN_DECODER:
             raise TaggerError(f"{name} has the span decoder, which gives no tags to teach with.")

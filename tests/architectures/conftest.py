@@ -5,7 +5,7 @@ import pytest
 import hf_tagger
 from hf_tagger.corpus.schemes import BIO
 from hf_tagger.training.composing import wants_encoder
-from hf_tagger.training.recipe import load_recipe
+from hf_tagger.training.recipe_files import load_recipe
 
 
 @pytest.fixture(scope="session")

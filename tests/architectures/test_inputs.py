@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import dill
 import numpy as np
 import pytest
 
@@ -55,15 +56,29 @@ def test_a_missing_or_wrong_column_is_named(by_column, cli, people, train, write
     assert "Give --data" in cli("export", by_column, tmp_path / "export", code=2).stderr
 
 
+def test_the_labels_are_never_an_input(train, write):
+    file = write("a.conllu", "1\tMira\t_\tPROPN\t_\t_\t0\t_\t_\t_\n2\tleft\t_\tVERB\t_\t_\t1\t_\t_\t_\n\n")
+    with pytest.raises(TaggerError, match="UPOS holds the labels"):
+        train(train=file, dev=file, embedders=[{"type": "column", "name": "pos"}])
+
+
+def test_a_teacher_may_need_a_column_that_its_student_does_not(by_column, data, tmp_path):
+    found = hf_tagger.distill(by_column, student="id-cnn", train=data, dev=data, epochs=1, output=tmp_path)
+    assert found["distillation"]["teacher"]["f1"] > 0.9
+    assert hf_tagger.pipeline(tmp_path).settings.needs == []
+
+
 def test_the_roles_follow_the_predicate_and_v_is_not_scored(train):
     words = ["Mira", "saw", "Omar", "leave"]
     wanted = {1: ["B-ARG0", "B-V", "B-ARG1", "I-ARG1"], 3: ["O", "O", "B-ARG0", "B-V"]}
     records = [{"tokens": words, "predicate": place, "tags": tags} for place, tags in wanted.items()]
     for recipe in ("srl", "srl-bilstm"):
-        tagger = hf_tagger.pipeline(train(recipe, train=records * 40, dev=records))
+        tagger = hf_tagger.pipeline(folder := train(recipe, train=records * 40, dev=records))
         assert tagger.tag(records) == list(wanted.values())
         assert [one["word"] for one in tagger(words, predicate=np.int64(3))] == ["Omar", "leave"]
-    scores = hf_tagger.evaluate(tagger, [{"tokens": words, "tags": tags} for tags in wanted.values()])
+    more = train(model=folder, train=records, dev=records, epochs=1, learning_rate=0)
+    by_v, rules = [{"tokens": words, "tags": tags} for tags in wanted.values()], [{"label": "X", "phrases": ["x"]}]
+    scores = hf_tagger.evaluate(more, by_v, rules=rules)
     assert (scores["f1"], scores["support"]) == (1, 3)
     for bad in (4, -1, "saw", True, None):
         with pytest.raises(TaggerError, match="predicate"):
@@ -85,7 +100,7 @@ def test_files_are_saved_in_the_model_and_their_paths_are_not(train, write, tmp_
     folder = train(recipe, epochs=20, learning_rate=0.02)
     terms.unlink()
     vectors.unlink()
-    assert hf_tagger.pipeline(folder).tag([["Mira", "left", "Quito", "."]])[0][2] == "B-LOC"
+    assert dill.loads(dill.dumps(hf_tagger.pipeline(folder))).tag([["Mira", "left", "Quito", "."]])[0][2] == "B-LOC"
     assert all("private" not in (folder / name).read_text() for name in ("config.json", "features.json", "README.md"))
 
 

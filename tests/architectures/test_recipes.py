@@ -12,7 +12,7 @@ import yaml
 import hf_tagger
 from hf_tagger import TaggerError
 from hf_tagger.inference.given import split_sentence
-from hf_tagger.training.recipe import load_recipe
+from hf_tagger.training.recipe_files import load_recipe
 from hf_tagger.training.shipped import shipped_recipes
 
 CLASSIC = ("bilstm-crf", "bilstm-cnn-crf", "stack-lstm", "id-cnn")

@@ -52,7 +52,9 @@ def test_each_corpus_teaches_only_its_own_task(train, records, write):
 
     part("names.jsonl", records[::2], "tags")
     part("pos.jsonl", records[1::2], "pos")
-    recipe = write("r.yaml", "embedders: [words, shape]\ntasks: {pos: {train: pos.jsonl}, names: {train: names.jsonl}}")
+    part("more.jsonl", records[:9], "tags")
+    tasks = "tasks: {pos: {train: pos.jsonl}, names: {train: names.jsonl, merge: more.jsonl}}"
+    recipe = write("r.yaml", f"embedders: [words, shape]\n{tasks}")
     folder = train(recipe, epochs=20)
     tagger, words = hf_tagger.pipeline(folder), [["Mira", "left", "Oslo", "."]]
     assert (tagger.tag(words), tagger.layer("names").tag(words)) == ([POS], [NAMES])

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 from statistics import fmean, stdev
 
-from hf_tagger.training.recipe import load_recipe
+from hf_tagger.training.recipe_files import load_recipe
 from hf_tagger.training.shipped import shipped_recipes
 
 

@@ -10,6 +10,7 @@ import hf_tagger
 from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.corpus.schemes import BIO
 from hf_tagger.corpus.sentence import Sentence, Span, without_overlaps
+from hf_tagger.corpus.tags import UNKNOWN
 from hf_tagger.decoding import pairs
 from hf_tagger.inference.entities import entities_of
 from hf_tagger.modeling.decoders import spans
@@ -49,6 +50,12 @@ def test_decoding_and_the_loss_agree_with_trying_every_span(monkeypatch, seed):
     wanted = sum(np.logaddexp(0, -own if span in gold else own) for span, own in odds.items())
     assert decoder.loss(emissions, labels, None, place >= 0, firsts).item() == pytest.approx(wanted, rel=1e-4)
 
+    decoder.expect([("X",)])
+    labels = torch.tensor([decoder.span_ids(Sentence("abcdefghi", [*gold, Span(7, 8, UNKNOWN)], complete=("X",)))])
+    judged = [span for span in odds if span in gold or (span.label == "X" and not span.start <= 7 < span.end)]
+    wanted = sum(np.logaddexp(0, -odds[span] if span in gold else odds[span]) for span in judged)
+    assert decoder.loss(emissions, labels, None, place >= 0, firsts).item() == pytest.approx(wanted, rel=1e-4)
+
 
 def test_data_that_nests_is_learned_predicted_scored_and_exported(people, encoder, cli, tmp_path):
     def with_trip(one):
@@ -66,6 +73,12 @@ def test_data_that_nests_is_learned_predicted_scored_and_exported(people, encode
         tagger = hf_tagger.pipeline(folder)
         assert [one["word"] for one in tagger("Mira left Oslo.")] == ["Mira", "Mira left Oslo", "Oslo"]
         assert tagger.tag([["Mira", "left", "Oslo", "."], []]) == [["B-TRIP", "I-TRIP", "I-TRIP", "O"], []]
+    ruled = hf_tagger.pipeline(model, rules=[{"label": "CITY", "phrases": ["Oslo"]}])
+    assert [one["entity_group"] for one in ruled("Mira left Oslo.")] == ["PER", "TRIP", "CITY"]
+    hf_tagger.train(
+        model=model, train=people, output=tmp_path / "more", epochs=0.1, learning_rate=0, head_learning_rate=0
+    )
+    assert len(hf_tagger.pipeline(tmp_path / "more")("Mira left Oslo.")) == 3
     assert "no best labellings" in cli("predict", model, "--text", "a", "--nbest", 2, code=2).stderr
 
 

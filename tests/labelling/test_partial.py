@@ -63,6 +63,21 @@ def test_only_what_is_known_is_scored():
     assert hf_tagger.score(gold, found)["support"] == 1
 
 
+def test_accuracy_and_open_ends_leave_out_the_unknown():
+    gold, found = (
+        [{"tokens": list("abcd"), "tags": tags.split()}] for tags in ("NOUN XX XX VERB", "VERB ADJ ADJ VERB")
+    )
+    assert hf_tagger.score(gold, found, unknown="XX")["accuracy"] == 0.5
+    gold, found = ([{"tokens": list("abcd"), "tags": tags.split()}] for tags in ("B-X ? O B-X", "B-X I-X O B-X"))
+    assert hf_tagger.score(gold, found)["f1"] == 1
+    assert hf_tagger.inspect(gold)["splits"].popitem()[1]["labels"] == {"X": 2}
+
+
+def test_word_labels_come_back_from_an_annotation_tool(write):
+    file = write("a.jsonl", '{"text": "Mira left Oslo", "label": [[0, 4, "NOUN"], [5, 9, "VERB"]]}\n')
+    assert [span.label for span in hf_tagger.read_corpus(file, task="words")[0].spans] == ["NOUN", "VERB", UNKNOWN]
+
+
 @pytest.fixture(scope="module")
 def halves(people):
     corpus = hf_tagger.read_corpus(people)
@@ -97,6 +112,7 @@ def test_a_term_list_starts_a_model(people, cli, write, tmp_path):
     [
         ({"types": ["PRE"]}, "Did you mean 'PER'"),
         ({"types": ["PER"], "decoder": "stack-lstm"}, "partly labelled"),
+        ({"merge": [{"train": [{"tokens": ["a"], "tags": ["B-LOC"]}], "types": ["LCO"]}]}, "'LCO' is not a label"),
         ({"merge": [{"types": ["PER"]}]}, "each is data"),
         ({"merge": [[{"tokens": ["a", "b"], "tags": ["DET", "NOUN"]}]]}, "Only one of"),
     ],

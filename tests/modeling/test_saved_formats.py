@@ -7,7 +7,7 @@ import pytest
 
 import hf_tagger
 from hf_tagger.modeling.settings import FORMAT_VERSION
-from hf_tagger.training.recipe import load_recipe
+from hf_tagger.training.recipe_files import load_recipe
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

@@ -5,7 +5,7 @@ from transformers import TrainingArguments
 
 from hf_tagger import TaggerError
 from hf_tagger.training.arguments import check_trainer_settings, hardware_of, training_arguments
-from hf_tagger.training.recipe import load_recipe
+from hf_tagger.training.recipe_files import load_recipe
 
 
 def test_flags_override_the_file(write):
@@ -16,6 +16,11 @@ def test_flags_override_the_file(write):
     recipe = load_recipe(path, {"epochs": 4, "trainer.weight_decay": 0.2})
     assert (recipe.train, recipe.epochs, recipe.learning_rate, recipe.seed) == (str(data), 4, 1e-4, 3)
     assert recipe.trainer == {"max_steps": 5, "weight_decay": 0.2}
+
+
+def test_another_decoder_does_not_get_the_recipes_options(write):
+    path = write("r.yaml", "decoder: semi-crf\ndecoder_options: {limit: 3}")
+    assert [load_recipe(path, {"decoder": name}).decoder_options for name in ("semi-crf", "crf")] == [{"limit": 3}, {}]
 
 
 def test_other_training_data_does_not_get_the_recipes_dev_data():

@@ -9,7 +9,7 @@ from hf_tagger.corpus.files import open_text_output
 from hf_tagger.corpus.formats import names
 from hf_tagger.corpus.formats.frames import read_items, rows_of_columns
 from hf_tagger.corpus.formats.record_shapes import MAX_NESTING, holds_spans
-from hf_tagger.corpus.formats.target import Target, passed_on
+from hf_tagger.corpus.formats.target import Target
 from hf_tagger.corpus.options import Reading
 from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.corpus.textfile import TextFile
@@ -111,7 +111,9 @@ def write_doccano(sentences: Iterable[Sentence], target: Target) -> None:
     with open_text_output(target.file) as stream:
         for sentence in target.counting_losses(sentences, {"spacing", "fields", "record"}):
             text, spans = sentence.character_spans()
-            stream.write(to_json({**passed_on(sentence), "text": text, "label": spans}) + "\n")
+            if "label" in sentence.fields:
+                target.notes.add("records whose own label field is replaced", sentence.place())
+            stream.write(to_json({**sentence.fields, "text": text, "label": spans}) + "\n")
 
 
 def write_json_lines(sentences: Iterable[Sentence], target: Target) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hf_tagger.corpus.files import open_text_output
-from hf_tagger.corpus.formats.target import Target, passed_on
+from hf_tagger.corpus.formats.target import Target
 from hf_tagger.corpus.options import Reading
 from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.errors import TaggerError, quote
@@ -93,7 +93,7 @@ def write_label_studio(sentences: Iterable[Sentence], target: Target) -> None:
             for result, score in zip(results, sentence.scores or (), strict=False):
                 result["score"] = score
             task = {
-                "data": {**passed_on(sentence), "text": text},
+                "data": {**sentence.fields, "text": text},
                 "predictions": [{"model_version": "hf_tagger", "result": results}],
             }
             stream.write(("," if number else "") + "\n" + json.dumps(task, ensure_ascii=False, default=str))

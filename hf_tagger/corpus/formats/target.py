@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
-from hf_tagger.corpus.formats import names
 from hf_tagger.corpus.notes import Notes
 from hf_tagger.corpus.schemes import IO, WORD_LABELS, Scheme
 from hf_tagger.corpus.sentence import Sentence, without_overlaps
@@ -23,16 +21,6 @@ _PARTS = {
     "layers": "sentences whose further layers (--layer chooses one)",
     "record": "texts with no words, which",
 }
-
-
-def passed_on(sentence: Sentence) -> dict[str, Any]:
-    """Its fields for an annotation tool. Old labels stay behind, or they could be read for the corrected ones."""
-    stale = (*names.SPANS, *names.TAGS)
-    return {
-        key: value
-        for key, value in sentence.fields.items()
-        if not (isinstance(value, list) and names.plain_name(key) in stale)
-    }
 
 
 @dataclass(frozen=True)

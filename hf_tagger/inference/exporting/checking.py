@@ -12,7 +12,7 @@ from hf_tagger.corpus.chunks import documents
 from hf_tagger.corpus.corpus import Corpus, load_corpus
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
-from hf_tagger.corpus.sentence import Sentence, Span
+from hf_tagger.corpus.sentence import Layer, Sentence, Span
 from hf_tagger.errors import TaggerError
 from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.log import log
@@ -123,7 +123,7 @@ def _all_spans(sentences: Sequence[Sentence]) -> set[tuple[int, str, Span]]:
     return {
         (number, name, span)
         for number, one in enumerate(sentences)
-        for name, layer in (one.layers or {"": one}).items()
+        for name, layer in (one.layers or {"": Layer(one.spans)}).items()
         for span in layer.spans
     }
 

@@ -77,11 +77,12 @@ class SoftmaxDecoder(nn.Module):
         optimum: once it is gone, each tag's odds are multiplied by its weight."""
         return emissions if self.tag_weights is None else emissions - self.tag_weights.log()
 
-    def take_head(self, linear: nn.Linear, earlier: "SoftmaxDecoder", theirs: nn.Linear) -> None:
+    def take_head(self, linear: nn.Linear, earlier: "SoftmaxDecoder", theirs: nn.Linear) -> bool:
         """Where either decoder reads no tags' scores: start from the other and its head, if they are just like ours."""
-        if (earlier.tags, repr(earlier), repr(theirs)) == (self.tags, repr(self), repr(linear)):
+        if fits := (earlier.tags, repr(earlier), repr(theirs)) == (self.tags, repr(self), repr(linear)):
             linear.load_state_dict(theirs.state_dict())
             self.load_state_dict(earlier.state_dict())
+        return fits
 
     def take_after(self, earlier: "SoftmaxDecoder", new: Any, old: Any) -> None:
         """Start from what another decoder has learned. Our tags `new` are its tags `old`."""

@@ -1,6 +1,6 @@
 """The span decoder: a yes or no for each pair of words and each label, so spans may nest and cross."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 from pydantic import PositiveInt
@@ -9,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from hf_tagger.corpus.schemes import WORD_LABELS, Scheme
 from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.corpus.tags import UNKNOWN
 from hf_tagger.decoding.decoder import Transitions, constraints
 from hf_tagger.decoding.pairs import GAIN, KEY, LINK, MATCH_SIZE, QUERY, WIDTH, pair_log_odds
 from hf_tagger.errors import TaggerError
@@ -24,6 +25,8 @@ class SpanPairDecoder(SoftmaxDecoder):
     Training fills in those that are left open from its data."""
 
     reads_scores = False
+    slots: int
+    judged: Tensor
 
     def __init__(
         self,
@@ -38,22 +41,36 @@ class SpanPairDecoder(SoftmaxDecoder):
         if scheme is WORD_LABELS:
             raise TaggerError("The span decoder finds spans, and these labels are one a word. Use --decoder crf.")
         self.labels = list(dict.fromkeys(tag[2:] for tag in tags[1:]))
-        self.limit, self.slots = limit or 1, depth or 1
+        self.limit, self.slots = limit or 1, 1 + (depth or 1)
         self.inputs, self.states = (
             WIDTH * len(self.labels),
             [f"I-{label}" for label in self.labels for _ in range(WIDTH)],
         )
 
+        self.register_buffer("judged", None, persistent=False)
+        self.expect([None])
+
+    def expect(self, completes: Iterable[tuple[str, ...] | None]) -> None:
+        """The sets of labels that training sentences will be complete for."""
+        self._completes = [None, (), *sorted(one for one in completes if one)]
+        self.judged = torch.tensor([[own is None or label in own for label in self.labels] for own in self._completes])
+
     def span_ids(self, sentence: Sentence) -> list[list[int]]:
-        """For each word, the spans that start there by length and label, filled up with 0."""
-        found: list[list[int]] = [[] for _ in sentence.words]
+        """For each word, the labels that it is complete for, and the spans that start there by length and label."""
+        found = [[self._completes.index(sentence.complete)] for _ in sentence.words]
         for start, end, label in sentence.spans:
-            found[start].append((end - start - 1) * len(self.labels) + self.labels.index(label) + 1)
+            if label != UNKNOWN:
+                found[start].append((end - start - 1) * len(self.labels) + self.labels.index(label) + 1)
+        for word in sentence.unknown_words():
+            found[word][0] = self._completes.index(())
         return [[*own, *[0] * self.slots][: self.slots] for own in found]
 
     def loss(self, emissions: Tensor, labels: Tensor, targets: Tensor | None, *flags: Tensor) -> Tensor:
-        """`labels` (R, K, slots) are `span_ids`."""
+        """`labels` (R, K, slots) are `span_ids`. A span that is not given counts against the model only if judged."""
         labelled, sequences = labels[..., 0] >= 0, flags[1].cumsum(1)
+        judged, labels = self.judged[labels[..., 0].clamp(min=0)] & labelled[..., None], labels[..., 1:]  # (R, K, Y)
+        gaps = (~judged).cumsum(1).transpose(1, 2)
+        is_judged = (gaps[..., None] == gaps[:, :, None]) & judged.transpose(1, 2)[..., None]
         places = torch.arange(labels.shape[1], device=labels.device)
         steps = places - places[:, None]  # (K, K), from the first word to the last
         ids = steps * len(self.labels) + torch.arange(len(self.labels), device=labels.device)[:, None, None] + 1
@@ -67,7 +84,8 @@ class SpanPairDecoder(SoftmaxDecoder):
         words = binary_cross_entropy_with_logits(
             self._by_label(emissions)[..., :GAIN] + _RARE, roles.float(), reduction="none"
         )
-        return (pairs * is_pair).sum() + WORD_LOSS_WEIGHT * (words * labelled[..., None, None]).sum()
+        pairs, words = pairs * (is_pair & (is_judged | is_span)), words * (judged[..., None] | roles)
+        return pairs.sum() + WORD_LOSS_WEIGHT * words.sum()
 
     def log_odds(self, emissions: Tensor) -> Tensor:
         """(R, Y, K, K), for each label, first word and last word."""
@@ -79,15 +97,17 @@ class SpanPairDecoder(SoftmaxDecoder):
         return self._values(emissions).flatten(2)
 
     def transitions(self) -> Transitions:
-        return constraints(self.states, None)
+        return constraints([], None)  # It is no chain.
 
     @torch.no_grad()
-    def take_head(self, linear: nn.Linear, earlier: SoftmaxDecoder, theirs: nn.Linear) -> None:
-        if isinstance(earlier, SpanPairDecoder) and linear.in_features == theirs.in_features:
-            for label in set(self.labels) & set(earlier.labels):
-                new, old = (WIDTH * side.labels.index(label) for side in (self, earlier))
-                for ours, known in zip(linear.parameters(), theirs.parameters(), strict=True):
-                    ours[new : new + WIDTH] = known[old : old + WIDTH]
+    def take_head(self, linear: nn.Linear, earlier: SoftmaxDecoder, theirs: nn.Linear) -> bool:
+        if not isinstance(earlier, SpanPairDecoder):
+            return False
+        for label in set(self.labels) & set(earlier.labels):
+            new, old = (WIDTH * side.labels.index(label) for side in (self, earlier))
+            for ours, known in zip(linear.parameters(), theirs.parameters(), strict=True):
+                ours[new : new + WIDTH] = known[old : old + WIDTH]
+        return True
 
     def _by_label(self, emissions: Tensor) -> Tensor:
         return emissions.unflatten(2, (len(self.labels), WIDTH))
