@@ -18,9 +18,14 @@ _DIGIT, _REPEATS = pattern(r"\d"), pattern(r"(?s)(.)\1{2,}")
 _FEW_VALUES, _ENOUGH_WORDS = 200, 8
 
 
-def _of_word(value: Callable[[str], str]) -> Extractor:
-    cached = lru_cache(1 << 16)(value)
-    return lambda sentence: list(map(cached, sentence.words))
+class _OfWord:
+    """A feature of the word alone."""
+
+    def __init__(self, value: Callable[[str], str]) -> None:
+        self._value = lru_cache(1 << 16)(value)
+
+    def __call__(self, sentence: Sentence) -> list[str]:
+        return list(map(self._value, sentence.words))
 
 
 def folded(word: str) -> str:
@@ -74,11 +79,11 @@ def beside_predicate(offset: int) -> Extractor:
 
 
 FEATURES: dict[str, Callable[..., Extractor]] = {
-    "word": lambda: lambda sentence: sentence.words,
-    "folded": lambda: _of_word(folded),
-    "shape": lambda: _of_word(shape),
-    "prefix": lambda length: _of_word(lambda word: folded(word[:length])),
-    "suffix": lambda length: _of_word(lambda word: folded(word[-length:])),
+    "word": lambda: _OfWord(str),
+    "folded": lambda: _OfWord(folded),
+    "shape": lambda: _OfWord(shape),
+    "prefix": lambda length: _OfWord(lambda word: folded(word[:length])),
+    "suffix": lambda length: _OfWord(lambda word: folded(word[-length:])),
     "column": lambda name, number: lambda sentence: column_of(sentence, name, number),
     "gazetteer": gazetteer,
     "region": region,
@@ -97,6 +102,7 @@ class Feature:
     def __init__(self, kind: str, options: Mapping[str, Any], values: Sequence[str] = ()) -> None:
         self.kind, self.options = kind, options
         self.extract = find("feature", kind, FEATURES)(**options)
+        self.is_of_word = isinstance(self.extract, _OfWord)
         self.know(values)
 
     def __reduce__(self) -> tuple[Any, ...]:

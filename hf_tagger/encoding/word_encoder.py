@@ -21,6 +21,7 @@ FEATURES_FILE = "features.json"
 LONGEST_SPELLING = 20
 """A longer word is spelled by its two ends."""
 _ONE_PIECE_A_WORD = Vocabulary(lambda texts: [[1] for _ in texts], str, lambda _: None, (), (), 0, 0, frozenset())
+_CACHE_SIZE = 200_000
 _WINDOW_FIELDS = [entry.name for entry in fields(Window)]
 _BY_PIECE, _BY_WORD = ("rows", "pieces"), ("rows", "words")
 
@@ -60,6 +61,7 @@ class WordEncoder(Encoder):
         super().__init__(vocabulary or _ONE_PIECE_A_WORD, window, "first", packs=False)
         self.lexicon, self.pads, self._slots, self._has_pieces = lexicon, pads, slots, vocabulary is not None
         self._alphabet = np.array([0, *map(ord, lexicon.alphabet)], dtype=np.uint32)
+        self._known: dict[str, Any] | None = {} if all(one.is_of_word for one in lexicon.features) else None
         self.inputs = {"is_seen": _BY_WORD}
         if lexicon.features:
             self.inputs["features"] = _BY_WORD
@@ -75,8 +77,15 @@ class WordEncoder(Encoder):
 
     def tokens(self, sentence: Sentence) -> Sequence[Any]:
         """Each word, followed by the ids of its features."""
-        if not sentence.words:
-            return []
+        if self._known is None:
+            return self._tokens(sentence) if sentence.words else []
+        if new := [word for word in sentence.words if word not in self._known]:
+            if len(self._known) > _CACHE_SIZE:
+                self._known, new = {}, list(sentence.words)
+            self._known.update(zip(new, self._tokens(Sentence(new)), strict=True))
+        return list(map(self._known.__getitem__, sentence.words))
+
+    def _tokens(self, sentence: Sentence) -> list[Any]:
         return list(zip(sentence.words, *(one.ids(sentence) for one in self.lexicon.features), strict=True))
 
     def windows(
