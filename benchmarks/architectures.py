@@ -1,6 +1,7 @@
 """Accuracy, size and speed of each architecture's recipe. On two cores a group takes from ten minutes to an hour."""
 
 import json
+import re
 from functools import partial
 
 import hf_tagger
@@ -40,8 +41,8 @@ def run(group: str) -> Table:
     words = sum(len(one.words) for one in sample)
     last = ["--set", "trainer.eval_strategy=no"] * (group != "classic")
     rows = [["Recipe", "Dev F1", "Test F1", "MB", "Words a second", "As an int8 export"]]
-    for number, (title, flags) in enumerate(systems.items()):
-        folder = RUNS / f"{group}-{number}"
+    for title, flags in systems.items():
+        folder = RUNS / "-".join(re.findall(r"\w+", f"{corpus} {title}"))
         run_python(
             "-m", "hf_tagger", "train", *flags, "--train", corpora() / corpus, *last, "--output", folder, "--resume"
         )

@@ -19,6 +19,8 @@ from hf_tagger.labelling import auditing
 from hf_tagger.scoring.tables import percent
 from hf_tagger.training.labels import Labeller
 
+_FULL = "bc5cdr-decoder-crf"
+"""The run on all the labels, which the architectures' benchmark has too."""
 _TYPES = ("Chemical", "Disease")
 
 
@@ -32,15 +34,15 @@ def bc5cdr(split: str) -> Corpus:
 
 def trained(name: str, **settings: Any) -> dict[str, Any]:
     """The test scores after three epochs, on BC5CDR unless the settings say otherwise."""
-    usual = {"train": bc5cdr("train"), "dev": Corpus(bc5cdr("dev")[::2]), "test": bc5cdr("test"), "epochs": 3}
+    usual = {"train": bc5cdr("train"), "dev": bc5cdr("dev"), "test": bc5cdr("test"), "epochs": 3}
     usual |= {"model": SMALL_ENCODER, "trainer.eval_strategy": "no", "output": RUNS / name, "resume": True}
     return hf_tagger.train(**usual | settings)["test"]
 
 
 def confidence() -> Table:
-    after, test, tagger = trained("full"), bc5cdr("test"), hf_tagger.pipeline(RUNS / "full")
+    after, test, tagger = trained(_FULL), bc5cdr("test"), hf_tagger.pipeline(RUNS / _FULL)
     tagger._decoder._calibration = None
-    export = exported(RUNS / "full", True, "--data", corpora() / "bc5cdr" / "dev.tsv")
+    export = exported(RUNS / _FULL, True, "--data", corpora() / "bc5cdr" / "dev.tsv")
     found = {"Uncalibrated": hf_tagger.evaluate(tagger, test), "As saved": after}
     found["As an int8 export"] = hf_tagger.evaluate(export, test)
     rows = [[name, percent(own["f1"]), f"{own['confidence']['calibration_error']:.3f}"] for name, own in found.items()]
@@ -53,7 +55,7 @@ def partial() -> Table:
         for half, label in enumerate(_TYPES)
     ]
     found = {
-        "All labels": trained("full"),
+        "All labels": trained(_FULL),
         "Each half has one type, merged": trained("merged", train=halves[0], merge=[halves[1]]),
         "The same, with missing labels as O": trained("as-outside", train=Corpus([*halves[0], *halves[1]])),
     }
@@ -72,7 +74,7 @@ def with_arguments(split: str) -> Corpus:
 
 def nested() -> Table:
     rows = [["Data", "Decoder", "Precision", "Recall", "Test F1", "Recall of inner spans"]]
-    for decoder, own in {"crf": trained("full"), "span": trained("span", decoder="span")}.items():
+    for decoder, own in {"crf": trained(_FULL), "span": trained("span", decoder="span")}.items():
         rows.append(["BC5CDR", decoder, *(percent(own[key]) for key in ("precision", "recall", "f1")), ""])
     test = with_arguments("test")
     inner = [set(one.spans) - set(without_overlaps(one.spans)) for one in test]
