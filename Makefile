@@ -13,7 +13,7 @@ demo: .venv/.runs
 	$(BIN)/python -c 'import sys, hf_tagger; print("", sys.argv[1], *hf_tagger.pipeline("runs/quickstart")(sys.argv[1]), sep="\n")' "$(SENTENCE)"
 
 test: .venv/.tests
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.tests
 	$(BIN)/ruff check .

@@ -156,8 +156,7 @@ def suggest() -> Table:
                 )
             return hf_tagger.pipeline(folder)
 
-    for share in (0.2, 0.3):
-        model("At random", filled([], pool, share), scored=True)
+    model("At random", filled([], pool, 0.3), scored=True)
     have = filled([], pool, 0.04)
     for share in (0.09, 0.145, 0.2):
         chosen = hf_tagger.suggest(model("", have, scored=False), pool, count=1000, exclude=[have])

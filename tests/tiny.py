@@ -1,5 +1,6 @@
 """Tiny tokenizers and encoders with random weights, so that most tests need no download."""
 
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -48,10 +49,22 @@ def tokenizer(kind):
     backend.train_from_iterator(
         [" " + line.partition("\t")[0] for line in lines] + list("他住在大连北京她去了"), trainer
     )
+    if kind == "wordpiece":
+        backend.model = _same_every_time(backend, lines)
     backend.post_processor = processors.TemplateProcessing("<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)])
     return PreTrainedTokenizerFast(
         tokenizer_object=backend, cls_token="<s>", pad_token="<pad>", sep_token="</s>", unk_token="<unk>"
     )
+
+
+def _same_every_time(backend, lines):
+    """The trainer breaks ties by chance, which would make every test on a trained model a little different."""
+    text = backend.normalizer.normalize_str(" ".join(line.partition("\t")[0] for line in lines))
+    words = [word for word, _ in backend.pre_tokenizer.pre_tokenize_str(text)]
+    counts = Counter([*words, *(word[:3] for word in words), *(f"##{word[-2:]}" for word in words if len(word) > 4)])
+    letters = sorted(piece for piece in backend.get_vocab() if len(piece.removeprefix("##")) == 1)
+    pieces = list(dict.fromkeys([*_SPECIAL, *letters, *(piece for piece, _ in counts.most_common())]))
+    return models.WordPiece({piece: index for index, piece in enumerate(pieces[:VOCABULARY_SIZE])}, unk_token="<unk>")
 
 
 def from_hub(load, name):

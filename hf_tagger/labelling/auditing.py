@@ -1,6 +1,7 @@
 """Finding probable label errors by cross-validation."""
 
 import gc
+import logging
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -90,9 +91,17 @@ def fold_taggers(corpus: Corpus, recipe: Recipe, folds: int) -> Iterator[tuple[P
         log.info(f"Fold {fold + 1} of {folds}")
         with tempfile.TemporaryDirectory() as folder:
             given = {"train": rest, "dev": replace(rest, sentences=rest[:1]), "output": Path(folder), "types": None}
-            run_recipe(recipe.model_copy(update=given), overwrite=False, resume=False)
+            log.addFilter(_is_warning)  # A fold's dev scores and folder mean nothing to the user.
+            try:
+                run_recipe(recipe.model_copy(update=given), overwrite=False, resume=False)
+            finally:
+                log.removeFilter(_is_warning)
             gc.collect()  # A trainer and its model refer to each other.
             yield pipeline(folder), held
+
+
+def _is_warning(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.WARNING
 
 
 def judge(tagger: Pipeline, corpus: Corpus, held: Sequence[int]) -> Iterator[tuple[int, list[Span], list[Any]]]:

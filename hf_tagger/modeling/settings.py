@@ -43,13 +43,13 @@ class Settings:
     """The column that the labels were learned from, which is where CoNLL-U output puts them."""
     rules: Sequence[Rule] = ()
     decoder_options: Mapping[str, Any] = field(default_factory=dict)
-    unscored: Sequence[str] = ()
+    unscored: Sequence[str] = field(default_factory=list)
     """Labels that are learned and given, but count in no score."""
     calibration: Sequence[float] | None = None
     """The slope and the shift that correct a span's log odds."""
     architecture: Mapping[str, Any] | None = None
     """The `Architecture` of a composed tagger."""
-    needs: Sequence[str] = ()
+    needs: Sequence[str] = field(default_factory=list)
     """The names of what a sentence must bring besides its words."""
     layers: Mapping[str, "Settings"] = field(default_factory=dict)
     """By task, if there are several. Only the fields in `_BY_TASK` count there, and ours are the first task's."""

@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 
 def calibrated(scores: Floats, calibration: Sequence[float] | None) -> list[float]:
     """A slope and a shift of the log odds, so the order stays. Only the digits that a network supports are kept."""
+    scores = scores.clip(0, 1 - _EDGE).astype(np.float32).astype(np.float64)
     if calibration:
         scores = _sigmoid(calibration[0] * _log_odds(scores) + calibration[1])
     return scores.clip(0, 1 - _EDGE).astype(np.float32).tolist()

@@ -156,7 +156,7 @@ class Recipe(BaseModel):
             raise ValueError(f"a task has no setting {quote(unknown[0])}, only {', '.join(sorted(_BY_TASK))}")
         if "" in tasks:
             raise ValueError("each task needs a name")
-        if info.data.get("merge"):
+        if tasks and info.data.get("merge"):
             raise ValueError("put `merge` under the task that its labels belong to")
         return {
             name: {**own, "merge": _corpora(own["merge"])} if "merge" in own else own for name, own in tasks.items()

@@ -107,7 +107,9 @@ def test_training_goes_on_from_it_with_a_new_label(folder, records, tmp_path):
     own["pooling"] = earlier.settings.pooling
     for name, given in {"same": records, "more": more}.items():
         hf_tagger.train(model=folder, train=given, dev=given, output=tmp_path / name, epochs=0.1, **own, **still)
-    assert hf_tagger.pipeline(tmp_path / "same", precision="fp32")(records[:9]) == earlier(records[:9])
+    same = hf_tagger.pipeline(tmp_path / "same", precision="fp32")
+    np.testing.assert_array_equal(emissions(same, records[:9]), emissions(earlier, records[:9]))
+    np.testing.assert_array_equal(same.transitions.between, earlier.transitions.between)
     assert hf_tagger.pipeline(tmp_path / "more").labels == ["DAY", "LOC", "PER"]
 
 
@@ -120,7 +122,7 @@ def test_a_classic_recipe_can_be_a_student(model, people, student, write, tmp_pa
     settings = {"train": labelled, "dev": people, "unlabelled": text, "epochs": 5, "batch_pieces": 64}
     metrics = hf_tagger.distill(model, student=student, output=tmp_path / "student", **settings)
     assert metrics["distillation"]["student"]["f1"] > 0.9
-    assert hf_tagger.pipeline(tmp_path / "student").settings.decoder == load_recipe(student, {}).decoder
+    assert hf_tagger.pipeline(tmp_path / "student").settings.decoder == (load_recipe(student, {}).decoder or "crf")
 
 
 def test_a_classic_model_needs_no_network_and_its_int8_export_no_torch(people, tmp_path):

@@ -102,7 +102,7 @@ def test_a_failure_leaves_the_old_file(write, tmp_path, monkeypatch):
     monkeypatch.setattr("hf_tagger.corpus.reader.BATCH_WORDS", 2)
     output = write("out/a.jsonl", "old")
     with pytest.raises(TaggerError, match="line 10"):
-        convert(write("a.conll", rows("{w} {t}\n") + "\nb O\nc ?\n"), output)
+        convert(write("a.conll", rows("{w} {t}\n") + "\nb O\nc !\n"), output)
     assert [(path.name, path.read_text()) for path in output.parent.iterdir()] == [("a.jsonl", "old")]
 
 

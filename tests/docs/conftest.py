@@ -12,6 +12,7 @@ def hub(encoder, model):
     with Hub() as hub:
         for name in (
             "FacebookAI/roberta-base",
+            "FacebookAI/xlm-roberta-base",
             "google-bert/bert-base-cased",
             "sentence-transformers/all-MiniLM-L6-v2",
         ):
