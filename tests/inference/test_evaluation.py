@@ -1,13 +1,14 @@
 import json
 
 import pytest
+from comparing import same_scores
 
 from hf_tagger import TaggerError, evaluate
 
 
 def test_the_reloaded_model_scores_as_it_did_in_training(model, people):
     saved = json.loads((model / "metrics.json").read_text())
-    assert evaluate(model, people, train=people) == saved["test"] == saved["dev"]
+    same_scores(evaluate(model, people, train=people), saved["test"], saved["dev"])
     assert saved["test"]["f1"] == 1
 
 

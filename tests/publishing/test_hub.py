@@ -140,6 +140,17 @@ hf_tagger.train(train=people, model=f"me/people@{first}", output=output, epochs=
 """
 
 
+def test_a_composed_tagger_goes_up_whole_and_without_its_paths(hub, people, write, tmp_path):
+    embedders = ["words", {"type": "gazetteer", "file": write("SECRET/places.txt", "Oslo\n")}]
+    hf_tagger.train(train=people, embedders=embedders, epochs=1, output=tmp_path / "model", push_to_hub="me/small")
+    files = hub.repos["me/small"].files()
+    assert b"SECRET" not in b"".join(files.values()) and b"gazetteer" in files["recipe.yaml"]
+    for name, content in files.items():
+        write(f"copy/{name}", content)
+    found = [hf_tagger.pipeline(tmp_path / name).nbest("Mira left Oslo.") for name in ("model", "copy")]
+    assert found[0] == found[1]
+
+
 def test_round_trip_by_revision_and_then_offline(hub, cli, model, exported, people, write, tmp_path):
     hf_tagger.push(model, "me/people")
     first = hub.repos["me/people"].sha("main")

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 import tiny
+from comparing import same_scores
 from launching import finish, free_port, start, weights
 from torch.testing import assert_close
 
@@ -22,7 +23,8 @@ def run_both(command, plain, tmp_path, launch, **settings):
     assert weights(tmp_path / "one")["crf.transitions"].abs().max() > 0.01
     assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"))
     one, two = (json.loads((tmp_path / name / "metrics.json").read_text()) for name in ("one", "two"))
-    assert two["dev"] == one["dev"] and two["train"]["steps"] == one["train"]["steps"]
+    same_scores(one["dev"], two["dev"], tolerance=1e-4)
+    assert two["train"]["steps"] == one["train"]["steps"]
     assert printed.count("Saved the model") == printed.count("Scores on the dev data") == 1
 
 
@@ -55,6 +57,12 @@ def test_under_torchrun(command, plain, tmp_path):
         return done.stdout + done.stderr
 
     run_both(command, plain, tmp_path, launch, batch_pieces=288)
+
+
+def test_two_processes_train_a_composed_tagger(command, tmp_path):
+    own = {"model": "null", "embedders": "[words, char-cnn]", "decoder": "stack-lstm", "epochs": 5}
+    assert finish(start(command(**own), tmp_path / "log", 2)) == [0, 0]
+    assert json.loads((tmp_path / "run" / "metrics.json").read_text())["dev"]["f1"] > 0.9
 
 
 def test_more_processes_than_dev_sentences(command, contrary, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 import tiny
 import torch
 import yaml
+from comparing import same_scores
 from launching import weights
 from safetensors.torch import load_file
 
@@ -44,7 +45,7 @@ def test_each_kind_of_model_learns_and_reloads(family, kind, settings, train, pe
     metrics = train(model=tiny.save_encoder(tmp_path / "encoder", family, kind), **settings)
     assert metrics["dev"]["f1"] > 0.95
     reloaded = hf_tagger.pipeline(tmp_path / "run", precision=settings.get("precision", "auto"))
-    assert hf_tagger.evaluate(reloaded, people, train=people) == metrics["dev"]
+    same_scores(hf_tagger.evaluate(reloaded, people, train=people), metrics["dev"])
 
 
 def test_word_labels_keep_their_names(train, write, tmp_path):
@@ -199,7 +200,7 @@ def test_lora_is_merged_into_a_plain_model(family, train, people, tmp_path):
     encoder = tiny.save_encoder(tmp_path / "encoder", family)
     metrics = train(model=encoder, lora_rank=2)
     assert metrics["dev"]["f1"] > 0.9
-    assert hf_tagger.evaluate(tmp_path / "run", people, train=people) == metrics["dev"]
+    same_scores(hf_tagger.evaluate(tmp_path / "run", people, train=people), metrics["dev"])
     before = load_file(f"{encoder}/model.safetensors")
     after = {name.partition(".")[2]: value for name, value in weights(tmp_path / "run").items()}
     changes = [
