@@ -59,8 +59,6 @@ def check_trainer_settings(recipe: Recipe) -> dict[str, Any]:
 
 
 def _typed(key: str, value: Any) -> Any:
-    if key.endswith("_strategy") and value is False:
-        return "no"  # which YAML reads as false
     kind: Any = _FIELDS[key].type
     if type(value) is int and kind in (float, float | None):
         return value

@@ -140,6 +140,12 @@ class Recipe(BaseModel):
             slots.decoder_options(info.data["decoder"] or "crf", given) if given and "decoder" in info.data else given
         )
 
+    @field_validator("trainer")
+    @classmethod
+    def _strategies(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """YAML reads `no` as false."""
+        return {key: "no" if key.endswith("_strategy") and value is False else value for key, value in given.items()}
+
     @field_validator("merge", mode="before")
     @classmethod
     def _merged(cls, given: Any) -> Any:
