@@ -15,8 +15,8 @@ _GROUPS = {
     "views": (
         "conll2000",
         {
-            "`mvcrf`": ["mvcrf", *_SMALL, "--epochs", 3],
-            "`mvcrf`, views only concatenated": ["mvcrf", *_SMALL, "--epochs", 3, "--set", "view_agreement=0"],
+            "`mvcrf`": ["mvcrf", *_SMALL, "--epochs", 2],
+            "`mvcrf`, views only concatenated": ["mvcrf", *_SMALL, "--epochs", 2, "--set", "view_agreement=0"],
         },
     ),
     "segments": (
@@ -26,8 +26,8 @@ _GROUPS = {
     "roles": (
         "propbank-ewt",
         {
-            "`srl`": ["srl", "--epochs", 0.5, "--set", "frozen_layers=0.25"],
-            "`srl-bilstm`": ["srl-bilstm", "--epochs", 3],
+            "`srl`": ["srl", "--epochs", 0.4, "--set", "frozen_layers=0.25"],
+            "`srl-bilstm`": ["srl-bilstm", "--epochs", 2],
         },
     ),
 }
