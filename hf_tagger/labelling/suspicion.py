@@ -13,6 +13,7 @@ from hf_tagger.decoding import compiled
 from hf_tagger.decoding.decoder import Transitions
 
 _LONGEST_PHRASE = 8
+_USAGE_WEIGHT = 1.5
 _SPREAD = 4.0
 """Log odds are divided by this for the score, as a model is far surer of itself than it is right."""
 
@@ -71,9 +72,10 @@ def suspicion(
     """From 0 to 1. The worst run counts, so that a long sentence is not suspect for its length."""
     changes = [(span, 1) for span in set(proposed) - set(sentence.spans)]
     changes += [(span, -1) for span in set(sentence.spans) - set(proposed)]
-    totals = [margin for *_, margin in runs]
+    # A margin counts by the word, as a model is as often wrong about a long span as about a short one.
+    totals = [margin / (end - start) if margin > 0 else margin for start, end, margin in runs]
     run_of = {word: number for number, (start, end, _) in enumerate(runs) for word in range(start, end)}
     for span, sign in sorted(changes):
         for number in {run_of[word] for word in range(span.start, span.end) if word in run_of}:
-            totals[number] += sign * usage.log_odds(sentence, span, is_given=sign < 0)
+            totals[number] += sign * _USAGE_WEIGHT * usage.log_odds(sentence, span, is_given=sign < 0)
     return 0.5 + 0.5 * math.tanh(max(totals) / _SPREAD / 2)
