@@ -43,7 +43,7 @@ def new_tagger(name: str | None, recipe: Recipe, data: Data, teacher: Teacher | 
     layers: dict[str, Settings] = {}
     for task, own in recipes.items():
         scheme = WORD_LABELS if tasks[task].sample.scheme is WORD_LABELS else scheme_named(recipe.model_scheme)
-        known[task] = _known(name, earlier, scheme, tasks[task].labels, is_alone=not task)
+        known[task] = _known(name, earlier, scheme, tasks[task].labels, task)
         layers[task] = _task_settings(name, own, tasks[task], scheme, known[task], teacher)
     first, start = next(iter(layers.values())), next(iter(known.values()))
     saved = teacher.settings.rules if teacher else start.settings.rules if start else ()
@@ -75,14 +75,15 @@ def new_tagger(name: str | None, recipe: Recipe, data: Data, teacher: Teacher | 
     return tagger
 
 
-def _known(
-    name: str | None, earlier: AnyTagger | None, scheme: Scheme, labels: list[str], is_alone: bool
-) -> Head | None:
-    """The head that a task starts from: of those for its kind of labels, the one that has most of them."""
-    heads = list(earlier.heads.values()) if earlier else [known_head(name, scheme)] if name else []
+def _known(name: str | None, earlier: AnyTagger | None, scheme: Scheme, labels: list[str], task: str) -> Head | None:
+    """The head that a task starts from: its namesake or, of those for its kind of labels, the one with most of them."""
+    if earlier and task in earlier.heads:
+        heads: list[Head | None] = [earlier.heads[task]]
+    else:
+        heads = list(earlier.heads.values()) if earlier else [known_head(name, scheme)] if name else []
     fitting = [head for head in heads if head and head.settings.scheme.task == scheme.task]
     best = max(fitting, key=lambda head: len(labels_of(head).intersection(labels)), default=None)
-    return best if best and ((is_alone and len(heads) == 1) or labels_of(best).intersection(labels)) else None
+    return best if best and ((not task and len(heads) == 1) or labels_of(best).intersection(labels)) else None
 
 
 def _task_settings(
