@@ -40,7 +40,9 @@ def trained(name: str, **settings: Any) -> dict[str, Any]:
 
 
 def confidence() -> Table:
-    after, test, tagger = trained(_FULL), bc5cdr("test"), hf_tagger.pipeline(RUNS / _FULL)
+    trained(_FULL)
+    test, tagger = bc5cdr("test"), hf_tagger.pipeline(RUNS / _FULL)
+    after = hf_tagger.evaluate(tagger, test)
     tagger._decoder._calibration = None
     export = exported(RUNS / _FULL, True, "--data", corpora() / "bc5cdr" / "dev.tsv")
     found = {"Uncalibrated": hf_tagger.evaluate(tagger, test), "As saved": after}
