@@ -45,8 +45,7 @@ def tag_and_pair(tagger: Pipeline, gold: Corpus, mode: str = "conlleval", raw_te
     predicted = tqdm(
         tagger.predict(inputs), "Tagging", len(gold), leave=False, unit=" sentences", disable=None, delay=2
     )
-    found, unscored = Corpus(list(predicted), "the predictions", gold.scheme), tagger.settings.unscored
-    return pair_up(gold.without(unscored), found.without(unscored), mode)
+    return pair_up(gold, Corpus(list(predicted), "the predictions", gold.scheme), mode, tagger.settings.unscored)
 
 
 def evaluate(

@@ -1,7 +1,7 @@
 """Lining predictions up with the gold sentences."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from operator import eq, itemgetter
@@ -57,8 +57,9 @@ def _mode(mode: str, scheme: Scheme) -> str:
     return WORD_LABELS.name if scheme is WORD_LABELS else mode
 
 
-def pair_up(gold: Corpus, predicted: Corpus, mode: str) -> Paired:
+def pair_up(gold: Corpus, predicted: Corpus, mode: str, unscored: Collection[str] = ()) -> Paired:
     """Refuses at the first word that differs. In strict mode, spans that the scheme does not allow are left out."""
+    gold, predicted = gold.without(unscored), predicted.without(unscored)
     if gold.task != predicted.task:
         kinds = {"words": "one label a word", "spans": "spans"}
         raise TaggerError(

@@ -14,7 +14,7 @@ from hf_tagger.corpus.corpus import Corpus, load_corpus
 from hf_tagger.corpus.options import SPLITS, ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
 from hf_tagger.corpus.schemes import WORD_LABELS
-from hf_tagger.corpus.sentence import Layer, Sentence
+from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.corpus.sources import choose_split, find_splits
 from hf_tagger.corpus.tags import OUTSIDE
 from hf_tagger.errors import TaggerError, quote, suggest
@@ -23,7 +23,7 @@ from hf_tagger.log import log
 from hf_tagger.modeling.location import read_config
 from hf_tagger.scoring.scores import span_texts
 from hf_tagger.training.hold_out import held_out
-from hf_tagger.training.merging import judged_on_its_own_types, merged
+from hf_tagger.training.merging import judged_on_its_own_types, layered, merged
 from hf_tagger.training.nesting import Nesting
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.spool import Spool, content_of
@@ -107,25 +107,13 @@ def load_data(recipe: Recipe) -> Data:
         update={name: list(own) for name in SPLITS if isinstance(own := getattr(recipe, name), Iterator)}
     )
     tasks = {name: _load_task(own) for name, own in recipe.by_task().items()}
-    spool = Spool(_layered({name: data.train for name, data in tasks.items()}), whole=True)
+    spool = layered({name: (data.train.spool, data.train.kept) for name, data in tasks.items()})
     first = next(iter(tasks.values()))
     digests = {name: " ".join(data.digests[name] or "" for data in tasks.values()).strip() or None for name in SPLITS}
     sample = replace(first.sample, sentences=[one for data in tasks.values() for one in data.sample])
     labels = [label for data in tasks.values() for label in data.labels]
     train = TrainingSet(spool, np.ones(len(spool.sizes), dtype=bool))
     return replace(first, train=train, sample=sample, labels=labels, digests=digests, tasks=tasks)
-
-
-def _layered(tasks: Mapping[str, TrainingSet]) -> Iterator[Sentence]:
-    """Tasks that label the same sentences share them, so that each is encoded once."""
-    groups: dict[object, list[str]] = {}
-    for name, train in tasks.items():
-        groups.setdefault((train.spool.checksums.tobytes(), train.kept.tobytes()), []).append(name)
-    for group, names in enumerate(groups.values()):
-        for same in zip(*(tasks[name] for name in names), strict=True):
-            layers = {name: Layer(one.spans, complete=one.complete) for name, one in zip(names, same, strict=True)}
-            document = None if same[0].document is None else same[0].document * len(groups) + group
-            yield same[0]._replace(layers=layers, document=document)
 
 
 def _load_task(recipe: Recipe) -> Data:

@@ -1,11 +1,15 @@
-"""Joining corpora that are each complete for only their own types."""
+"""Joining corpora: those that are each complete for only their own types, and those of several tasks."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.corpus.schemes import WORD_LABELS
-from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.corpus.sentence import Layer, Sentence
 from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
 from hf_tagger.training.spool import Spool
@@ -25,6 +29,22 @@ def merged(corpora: Sequence[tuple[Spool, Corpus]], whole: bool) -> Spool:
                 yield one._replace(complete=complete or one.complete, document=document)
 
     return Spool(sentences(), whole)
+
+
+def layered(tasks: Mapping[str, tuple[Spool, NDArray[np.bool_]]]) -> Spool:
+    """The kept sentences of each task, with their spans as `layers`. Tasks share those that they all label."""
+    groups: dict[object, list[str]] = {}
+    for name, (spool, kept) in tasks.items():
+        groups.setdefault((spool.checksums.tobytes(), kept.tobytes()), []).append(name)
+
+    def sentences() -> Iterator[Sentence]:
+        for group, names in enumerate(groups.values()):
+            for same in zip(*(compress(*tasks[name]) for name in names), strict=True):
+                layers = {name: Layer(one.spans, complete=one.complete) for name, one in zip(names, same, strict=True)}
+                document = None if same[0].document is None else same[0].document * len(groups) + group
+                yield same[0]._replace(layers=layers, document=document)
+
+    return Spool(sentences(), whole=True)
 
 
 def judged_on_its_own_types(corpus: Corpus, labels: Collection[str]) -> Corpus:

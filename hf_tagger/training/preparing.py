@@ -66,7 +66,7 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
         teacher.mark()
     log.info(
         f"Training {model or ' + '.join(spec['type'] for spec in asked.embedders or ())} "
-        f"with a {tagger.settings.decoder} decoder on {hardware} in {recipe.precision}: "
+        f"with a {tagger.settings.decoder} decoder on {hardware} in {recipe.precision if is_pretrained else 'fp32'}: "
         f"{len(data.labels)} labels, {epochs:g} epochs, {examples.pieces} pieces a step in "
         f"{'packed' if tagger.encoder.packs else 'padded'} rows{' with document context' * tagger.settings.context}, "
         f"learning rate {rate:g}"

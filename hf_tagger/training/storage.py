@@ -29,19 +29,13 @@ LONE_SHARE = 0.25
 """The part of each document that is trained on as lone sentences, so that the model does not come to need context."""
 _END = b"\xff" * 4 + b"\0" * 4
 """Ends an Arrow stream. Arrow itself reads one that was cut between batches without complaint."""
-_SHORTS = pa.list_(pa.int16())
-_TYPES = (pa.list_(pa.int32()), _SHORTS, _SHORTS, pa.int64(), pa.bool_(), pa.bool_(), _SHORTS, _SHORTS)
-_WORD_TYPES = (
-    *_TYPES[:-2],
-    pa.list_(_TYPES[0]),
-    _SHORTS,
-    pa.int16(),
-    _SHORTS,
-    _SHORTS,
-    pa.list_(pa.string()),
-    pa.list_(_TYPES[0]),
+_SHORTS, _IDS = pa.list_(pa.int16()), pa.list_(pa.int32())
+_TYPES = {"pieces": _IDS, "first_word": pa.int64(), "opens": pa.bool_(), "closes": pa.bool_()}
+_TYPES |= dict.fromkeys(("starts", "ends", "labels", "breaks"), _SHORTS)
+_WORD_TYPES = _TYPES | {"lead": pa.int16(), "spellings": pa.list_(pa.string())}
+_WORD_TYPES |= dict.fromkeys(("seen_starts", "seen_ends"), _SHORTS) | dict.fromkeys(
+    ("labels", "features"), pa.list_(_IDS)
 )
-"""Those of the fields of `Window`, and of `WordWindow`."""
 
 
 class StoredRows:
@@ -67,9 +61,11 @@ class StoredRows:
         return None
 
     def _build(self, tagger: AnyTagger, data: Data) -> datasets.Dataset:
+        types = _TYPES if self._kind is Window else _WORD_TYPES
         names = [entry.name for entry in dataclasses.fields(self._kind)]
-        window = pa.struct(zip(names, _TYPES if self._kind is Window else _WORD_TYPES, strict=True))
-        schema = pa.schema({"windows": pa.list_(window), "length": pa.int32()})
+        schema = pa.schema(
+            {"windows": pa.list_(pa.struct({name: types[name] for name in names})), "length": pa.int32()}
+        )
         with filling(self.file) as stream, pa.ipc.new_stream(stream, schema) as writer:
             for batch in _batches(tagger, data, names, schema):
                 writer.write_batch(batch)

@@ -163,8 +163,7 @@ class TaggerTrainer(SplittingTrainer):
         if may_stop and any(signals):
             self.recovery.stop(max(signals), must_evaluate=True)
         predicted = replace(corpus, sentences=[sentence for share in shares for sentence in share])
-        unscored = tagger.settings.unscored
-        paired = pair_up(corpus.without(unscored), predicted.without(unscored), "conlleval")
+        paired = pair_up(corpus, predicted, "conlleval", tagger.settings.unscored)
         if not may_stop:
             return score_pairs(paired, seen)
         # Each evaluation in training is calibrated, so the best model needs no further pass.

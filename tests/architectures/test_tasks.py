@@ -74,3 +74,19 @@ def test_each_corpus_teaches_only_its_own_task(train, records, write):
 def test_a_mistake_in_a_task_is_named(train, tasks, message):
     with pytest.raises(TaggerError, match=message):
         train(tasks=tasks)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("name", "content", "columns"),
+    [
+        ("a.conll", "Mira NAME B-PER\nleft WORD O\n\n", (2, 3)),
+        ("a.tsv", "Mira\tNAME\tB-PER\nleft\tWORD\tO\n\n", ("pos", "ner")),
+        ("a.jsonl", '{"tokens": ["Mira", "left"], "pos": ["NAME", "WORD"], "ner": ["B-PER", "O"]}\n', ("pos", "ner")),
+    ],
+)
+def test_the_labels_of_one_task_cannot_be_an_input(train, write, order, name, content, columns):
+    file = write(name, "word\tpos\tner\n" * name.endswith("tsv") + content * 20)
+    tasks, embedders = dict(zip("ab", columns[::order], strict=True)), [{"type": "column", "name": "pos", "number": 2}]
+    with pytest.raises(TaggerError, match="cannot be the column of the labels"):
+        train(train=file, dev=file, tasks=tasks, embedders=embedders)

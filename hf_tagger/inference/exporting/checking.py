@@ -108,8 +108,8 @@ def check(original: Pipeline, export: Pipeline, data: Corpus, precision: str, ma
     if len(before ^ after) / 2 > max(_FREE_SPANS, len(before) * _CHANGES_A_LOSS * max_loss / 100):
         faults.append(f"only {percent(report['agreement'])}% of its spans agree with the model's")
     if data.task == original.settings.scheme.task and not set(data.labels).isdisjoint(original.labels):
-        gold, *sides = (replace(data, sentences=side).without(original.settings.unscored) for side in (data, *found))
-        old, new = (score_pairs(pair_up(gold, side, "conlleval")) for side in sides)
+        sides = (replace(data, sentences=side) for side in found)
+        old, new = (score_pairs(pair_up(data, side, "conlleval", original.settings.unscored)) for side in sides)
         report |= {"original": old, "export": new}
         if old["f1"] - new["f1"] > max(max_loss / 100, _FREE_SPANS / old["support"]):
             faults.append(f"F1 falls from {percent(old['f1'])} to {percent(new['f1'])}")
