@@ -38,6 +38,10 @@ class Transitions(NamedTuple):
         scores[bounds[1:][filled] - 1] += self.end
         return scores, self.between, bounds
 
+    def favouring(self, bonus: Floats) -> "Transitions":
+        """With a bonus (T,) for each word that has a state."""
+        return Transitions(self.start + bonus, self.between + bonus, self.end)
+
     def part(self, states: slice) -> "Transitions":
         return Transitions(self.start[states], self.between[states, states].copy(), self.end[states])
 

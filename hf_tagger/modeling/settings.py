@@ -14,8 +14,8 @@ from hf_tagger.encoding.encoder import Pooling
 from hf_tagger.errors import TaggerError
 
 FORMAT_VERSION = 1
-_BY_TASK = ("tags", "scheme", "decoder", "decoder_options", "column", "unscored", "calibration")
-_OPTIONAL = ("decoder_options", "unscored", "calibration", "architecture", "needs")
+_BY_TASK = ("tags", "scheme", "decoder", "decoder_options", "column", "unscored", "span_bias", "calibration")
+_OPTIONAL = ("decoder_options", "unscored", "span_bias", "calibration", "architecture", "needs")
 _LEFTOVER = re.compile(r"\[\w+\]|<\S+>|X|PAD|-100")
 
 
@@ -45,6 +45,8 @@ class Settings:
     decoder_options: Mapping[str, Any] = field(default_factory=dict)
     unscored: Sequence[str] = field(default_factory=list)
     """Labels that are learned and given, but count in no score."""
+    span_bias: float = 0.0
+    """Added, when decoding, to the score of each word that is in a span."""
     calibration: Sequence[float] | None = None
     """The slope and the shift that correct a span's log odds."""
     architecture: Mapping[str, Any] | None = None
@@ -93,6 +95,7 @@ class Settings:
             "rules": list(self.rules),
             "decoder_options": dict(self.decoder_options),
             "unscored": list(self.unscored),
+            "span_bias": self.span_bias,
             "calibration": self.calibration,
             "architecture": self.architecture,
             "needs": list(self.needs),

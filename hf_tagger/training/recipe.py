@@ -30,7 +30,7 @@ _READING = {entry.name for entry in dataclasses.fields(ReadOptions)} - {
     "predicted",
     "other_column",
 }
-_BY_TASK = {*SPLITS, "merge", *_READING, "decoder", "decoder_options", "unscored", "class_weights"}
+_BY_TASK = {*SPLITS, "merge", *_READING, "decoder", "decoder_options", "unscored", "class_weights", "span_bias"}
 
 
 SOURCES = (*SPLITS, "unlabelled", "rules")
@@ -88,6 +88,7 @@ class Recipe(BaseModel):
     frozen_layers: NonNegativeInt | Annotated[float, Field(gt=0, lt=1)] = 0
     lora_rank: int | None = Field(default=None, gt=0)
     class_weights: dict[str, PositiveFloat] = {}
+    span_bias: float | None = Field(default=None, ge=-20, le=20)
     patience: int | None = Field(default=None, gt=0)
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     seed: int = Field(default=42, ge=0, lt=2**32)

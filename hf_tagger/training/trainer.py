@@ -19,13 +19,14 @@ from hf_tagger.corpus.corpus import Corpus
 from hf_tagger.errors import TaggerError, first_line, quote
 from hf_tagger.inference.backend import Backend
 from hf_tagger.inference.pipeline import Pipeline
-from hf_tagger.inference.plain import Remembering
+from hf_tagger.inference.remembering import Remembering
 from hf_tagger.inference.torch_backend import TorchBackend
 from hf_tagger.log import log
 from hf_tagger.modeling.base import AnyTagger
 from hf_tagger.scoring.confidence import calibrate
-from hf_tagger.scoring.pairing import pair_up
+from hf_tagger.scoring.pairing import Paired, pair_up
 from hf_tagger.scoring.scores import MEASURES, Scores, score_pairs
+from hf_tagger.training.balancing import asked_bias, balanced
 from hf_tagger.training.batches import EpochOrder, Examples
 from hf_tagger.training.best import BestModel
 from hf_tagger.training.cpu import tuned_for_cpu
@@ -141,21 +142,34 @@ class TaggerTrainer(SplittingTrainer):
             split_by_rate(super().create_optimizer(model), self.tagger, self.recipe)
         return super().create_optimizer(model)
 
-    def score(self, split: str, may_stop: bool = False, backend: Backend | None = None) -> Scores:
+    def score(self, split: str, in_training: bool = False, backend: Remembering | None = None) -> Scores:
         """The current model's scores on "dev" or "test". Those of several tasks are under `layers`."""
         self.tagger.eval()
-        backend = backend or (Remembering(self._backend()) if self.data.tasks else self._backend())
-        layers = {
-            name: self._score(Pipeline(backend, layer=name or None), corpus, data.seen, may_stop)
-            for name, data in self.data.by_task().items()
-            if (corpus := getattr(data, split)) is not None
-        }
+        backend, layers = backend or self._backend(), {}
+        for name, data in self.data.by_task().items():
+            if (corpus := getattr(data, split)) is None:
+                continue
+            if in_training:
+                layers[name] = self._fitted_scores(backend, name, corpus, data.seen)
+            else:
+                layers[name] = score_pairs(self._tagged(backend, name, corpus, may_stop=False), data.seen)
         first = next(iter(layers.values()))
         return {**first, "layers": layers} if self.data.tasks else first
 
-    def _score(self, tagger: Pipeline, corpus: Corpus, seen: set[str], may_stop: bool) -> Scores:
+    def _fitted_scores(self, backend: Remembering, task: str, dev: Corpus, seen: set[str]) -> Scores:
+        """Each evaluation fits the span bias and the calibration, so the best model needs no further pass."""
+
+        def tagged_with(bias: float) -> Paired:
+            return self._tagged(backend.with_bias(bias), task, dev, may_stop=True)
+
+        asked = asked_bias(self.recipe.by_task()[task], backend.settings.by_layer()[task], self._metric)
+        bias, paired = balanced(tagged_with) if asked is None else (asked, tagged_with(asked))
+        calibration, paired = calibrate(paired)
+        return {**score_pairs(paired, seen), "span_bias": bias, "calibration": calibration}
+
+    def _tagged(self, backend: Backend, task: str, corpus: Corpus, may_stop: bool) -> Paired:
         """Each process tags its share of the documents, so each sentence counts once."""
-        units, request = list(documents(corpus)), self.recovery.request
+        tagger, units, request = Pipeline(backend, layer=task or None), list(documents(corpus)), self.recovery.request
         size = -(-len(units) // self.args.world_size)
         share = (sentence for unit in units[size * self.args.process_index :][:size] for sentence in unit)
         own = list(takewhile(lambda _: not (may_stop and request.signal), tagger.predict(share)))
@@ -163,26 +177,21 @@ class TaggerTrainer(SplittingTrainer):
         if may_stop and any(signals):
             self.recovery.stop(max(signals), must_evaluate=True)
         predicted = replace(corpus, sentences=[sentence for share in shares for sentence in share])
-        paired = pair_up(corpus, predicted, "conlleval", tagger.settings.unscored)
-        if not may_stop:
-            return score_pairs(paired, seen)
-        # Each evaluation in training is calibrated, so the best model needs no further pass.
-        calibration, paired = calibrate(paired)
-        return {**score_pairs(paired, seen), "calibration": calibration}
+        return pair_up(corpus, predicted, "conlleval", tagger.settings.unscored)
 
     def score_both_ways(self, split: str) -> tuple[Scores, Scores | None]:
         """Our scores and, if it can load the model, those of plain transformers."""
-        backend = Remembering(self._backend())
+        backend = self._backend()
         ours = self.score(split, backend=backend)
         return ours, self.score(split, backend=backend.as_plain()) if self.tagger.is_stock else None
 
-    def _backend(self) -> TorchBackend:
-        return TorchBackend(self.tagger, self.recipe.precision)
+    def _backend(self) -> Remembering:
+        return Remembering(TorchBackend(self.tagger, self.recipe.precision))
 
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
         """Score the dev data, and remember the weights if they are the best so far."""
         self._evaluating = time.perf_counter()
-        scores = self.score("dev", may_stop=True)
+        scores = self.score("dev", in_training=True)
         is_last = self.state.global_step >= self.state.max_steps
         self.best.offer(self.tagger, scores, self.state.global_step, self.state.epoch or 0.0, is_last)
         if self.is_out_of_patience and not is_last:
@@ -196,11 +205,12 @@ class TaggerTrainer(SplittingTrainer):
         return metrics
 
     def restore_best(self) -> None:
-        """Turn the model into the one to save: the best, calibrated, with any adapters merged in."""
+        """Turn the model into the one to save: the best, balanced and calibrated, with any adapters merged in."""
         layers = self.best.scores.get("layers", {"": self.best.scores})
-        fitted = {name: own.pop("calibration") for name, own in layers.items()}
-        self.best.scores.pop("calibration", None)
-        self.tagger.settings = self.tagger.settings.changed_by_layer("calibration", fitted)
+        for key in ("span_bias", "calibration"):
+            fitted = {name: own.pop(key) for name, own in layers.items()}
+            self.best.scores.pop(key, None)
+            self.tagger.settings = self.tagger.settings.changed_by_layer(key, fitted)
         self.tagger.load_state_dict(self.best.weights, strict=False)
         if self._merge_lora:
             self._merge_lora()

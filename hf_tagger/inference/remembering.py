@@ -1,4 +1,4 @@
-"""Tagging as plain transformers would with the same weights, to tell its users what they get."""
+"""Decoding one pass in several ways: with another span bias, or as plain transformers would."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -26,9 +26,14 @@ class Remembering:
             self._seen[key] = self._backend.emissions(rows)
         return self._seen[key]
 
+    def with_bias(self, bias: float) -> "Remembering":
+        other = copy(self)
+        other.settings = self.settings.changed_by_layer("span_bias", dict.fromkeys(self.settings.by_layer(), bias))
+        return other
+
     def as_plain(self) -> "Remembering":
-        """Each word gets its best tag alone, with no transitions, constraints, rules or context."""
-        plain = copy(self)
-        plain.settings = replace(self.settings, context=False, rules=())
+        """Each word gets its best tag alone, with no transitions, constraints, bias, rules or context."""
+        plain = self.with_bias(0.0)
+        plain.settings = replace(plain.settings, context=False, rules=())
         plain.transitions = constraints(self.settings.tags, None)
         return plain
