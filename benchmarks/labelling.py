@@ -34,7 +34,7 @@ def bc5cdr(split: str) -> Corpus:
 
 def trained(name: str, **settings: Any) -> dict[str, Any]:
     """The test scores after three epochs, on BC5CDR unless the settings say otherwise."""
-    usual = {"train": bc5cdr("train"), "dev": bc5cdr("dev"), "test": bc5cdr("test"), "epochs": 3}
+    usual = {"train": bc5cdr("train"), "dev": bc5cdr("dev"), "test": bc5cdr("test"), "epochs": 3, "span_bias": 0}
     usual |= {"model": SMALL_ENCODER, "trainer.eval_strategy": "no", "output": RUNS / name, "resume": True}
     return hf_tagger.train(**usual | settings)["test"]
 

@@ -41,7 +41,13 @@ def run() -> Table:
     with tempfile.TemporaryDirectory() as name:
         ours, stock = Path(name, "ours"), Path(name, "stock")
         hf_tagger.train(
-            train=train, dev=dev, model=SMALL_ENCODER, output=ours, epochs=3, trainer={"eval_strategy": "no"}
+            train=train,
+            dev=dev,
+            model=SMALL_ENCODER,
+            output=ours,
+            epochs=3,
+            span_bias=0,
+            trainer={"eval_strategy": "no"},
         )
         trainer = stock_trainer(SMALL_ENCODER, train, name, "defaults", 3)
         trainer.args.learning_rate = _RATE  # The default is too low for so small an encoder.

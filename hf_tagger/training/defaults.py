@@ -48,7 +48,7 @@ def default_window(lengths: Sequence[int], limit: int, is_wide: bool) -> int:
 
 def default_batch_pieces(pieces: int) -> int:
     """Small batches give a small corpus enough steps. A large one can afford larger ones."""
-    return 256 if pieces < 30_000 else 512 if pieces < 1_000_000 else 2048
+    return 256 if pieces < 30_000 else 512 if pieces < 2_000_000 else 2048
 
 
 def default_epochs(pieces: int, batch_pieces: int, schedule: str, is_pretrained: bool) -> float:
