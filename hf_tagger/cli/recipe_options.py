@@ -14,7 +14,7 @@ data_and_settings = together(
     click.option("--dev", metavar="DATA", help="Picks the best epoch. By default it is held out of the training data."),
     click.option("--test", metavar="DATA", help="Scored once, at the end."),
     click.option(
-        "--epochs", type=float, metavar="N", help="By default 5: more for a small corpus, fewer for a large one."
+        "--epochs", type=float, metavar="N", help="By default 3: more for a small corpus, fewer for a large one."
     ),
     click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Any recipe key, such as patience=2."),
     rules_option,

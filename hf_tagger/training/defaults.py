@@ -53,8 +53,9 @@ def default_batch_pieces(pieces: int) -> int:
 
 def default_epochs(pieces: int, batch_pieces: int, schedule: str, is_pretrained: bool) -> float:
     """Fewer as a corpus grows large, and more where there would be too few steps to learn from."""
-    usual = 5 if pieces < 500_000 else 3 if pieces < 5_000_000 else 2
+    usual = 3 if pieces < 5_000_000 else 2
     if not is_pretrained:
-        return min(max(usual * (1 if schedule == "short" else 2), round(1000 * batch_pieces / pieces)), 100)
+        passes = (5 if pieces < 500_000 else usual) * (1 if schedule == "short" else 2)
+        return min(max(passes, round(1000 * batch_pieces / pieces)), 100)
     least, steps = (1.25, 150) if schedule == "short" else (usual, 400)
     return min(max(least, round(steps * batch_pieces / pieces)), 20)
