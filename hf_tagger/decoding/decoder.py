@@ -38,8 +38,9 @@ class Transitions(NamedTuple):
         scores[bounds[1:][filled] - 1] += self.end
         return scores, self.between, bounds
 
-    def favouring(self, bonus: Floats) -> "Transitions":
-        """With a bonus (T,) for each word that has a state."""
+    def favouring_spans(self, bias: float, states: Sequence[str], scheme: Scheme) -> "Transitions":
+        """With a bias on each word that is in a span."""
+        bonus = np.array([bias * (scheme.label_of(tag) is not None) for tag in states])
         return Transitions(self.start + bonus, self.between + bonus, self.end)
 
     def part(self, states: slice) -> "Transitions":

@@ -165,8 +165,8 @@ def _decoder(settings: Settings, transitions: Transitions) -> SpanDecoder | Pair
     if settings.decoder == SPAN_DECODER:
         limit, overlaps = (settings.decoder_options[name] for name in ("limit", "overlaps"))
         return PairDecoder(settings.tags, settings.calibration, limit, overlaps)
-    bonus = np.array([settings.span_bias * (settings.scheme.label_of(tag) is not None) for tag in settings.tags])
-    return SpanDecoder(settings.tags, settings.scheme, transitions.favouring(bonus), settings.calibration)
+    transitions = transitions.favouring_spans(settings.span_bias, settings.tags, settings.scheme)
+    return SpanDecoder(settings.tags, settings.scheme, transitions, settings.calibration)
 
 
 def _joined(

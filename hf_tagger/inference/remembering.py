@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from hashlib import blake2b
 from typing import Any
 
 from numpy.typing import NDArray
@@ -19,10 +20,10 @@ class Remembering:
         self.settings, self.encoder, self.transitions = backend.settings, backend.encoder, backend.transitions
         self.row_pieces, self.batch_pieces = backend.row_pieces, backend.batch_pieces
         self._backend = backend
-        self._seen: dict[str, NDArray[Any]] = {}
+        self._seen: dict[bytes, NDArray[Any]] = {}
 
     def emissions(self, rows: Sequence[Row]) -> NDArray[Any]:
-        if (key := repr(rows)) not in self._seen:
+        if (key := blake2b(repr(rows).encode()).digest()) not in self._seen:
             self._seen[key] = self._backend.emissions(rows)
         return self._seen[key]
 

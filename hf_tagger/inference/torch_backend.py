@@ -53,19 +53,23 @@ class TorchBackend:
 
     def emissions(self, rows: Sequence[Row]) -> NDArray[Any]:
         """The scores (W, T) of the rows' words, in their order there. Rows that do not fit the memory go in halves."""
-        batch = self.encoder.collate(rows, self._shape(rows))
+        half = len(rows) // 2
         try:
-            inputs = {name: torch.from_numpy(batch[name]).to(self._device) for name in self.encoder.inputs}
-            with torch.no_grad(), autocast(self._device, self._precision):
-                return self._tagger.emissions(**inputs).cpu().numpy()[batch["is_word"]]
+            if not half or len(rows) * row_length(rows[0]) <= self.batch_pieces:
+                return self._in_one_pass(rows)
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
-            if len(rows) == 1:
+            if not half:
                 raise TaggerError(f"The model does not fit the free memory of {self._device}.") from None
-        half = len(rows) // 2
-        self.batch_pieces = half * row_length(rows[0])
+            self.batch_pieces = (len(rows) - half) * row_length(rows[0])
         return np.concatenate([self.emissions(rows[:half]), self.emissions(rows[half:])])
+
+    def _in_one_pass(self, rows: Sequence[Row]) -> NDArray[Any]:
+        batch = self.encoder.collate(rows, self._shape(rows))
+        inputs = {name: torch.from_numpy(batch[name]).to(self._device) for name in self.encoder.inputs}
+        with torch.no_grad(), autocast(self._device, self._precision):
+            return self._tagger.emissions(**inputs).cpu().numpy()[batch["is_word"]]
 
     def _shape(self, rows: Sequence[Row]) -> tuple[int, int] | None:
         """On a TPU, sizes are rounded up to powers of two, so that there are few shapes to compile."""

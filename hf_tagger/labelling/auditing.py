@@ -33,7 +33,7 @@ from hf_tagger.training.run import run_recipe
 _MOST_SHOWN = 1000
 _NEVER_SEEN = 20.0
 """The log odds against a label that no other fold has, which is most likely a typo."""
-_FIXED = ("train", "dev", "test", "merge", "tasks", "teacher", "decoder", "rules", "context")
+_FIXED = ("train", "dev", "test", "merge", "tasks", "teacher", "decoder", "rules", "context", "span_bias")
 
 
 def audit(

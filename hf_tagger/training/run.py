@@ -127,6 +127,8 @@ def _train_and_save(trainer: "TaggerTrainer", checkpoint: Path | None, output: P
         except TaggerError as error:
             raise TaggerError(f"{error} When that is put right, give the same command with --resume.") from None
         checkpoints.close(keep)
+        if bias := trainer.tagger.settings.span_bias:
+            log.info(f"The span bias is {bias:g}, which favours {'recall' if bias > 0 else 'precision'}.")
         log.info(f"Saved the model of epoch {trainer.best.epoch:.3g}, the best on dev, in {output}")
     trainer.accelerator.wait_for_everyone()
     return metrics

@@ -5,6 +5,7 @@ Every tensor has one row a sentence, so that Trainer and Accelerate may split, p
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -89,6 +90,8 @@ class Model(nn.Module):
         num_items_in_batch: Tensor | int | None = None,
     ) -> dict[str, Tensor]:
         """The words' `logits` (B, W, T), and with labels the `loss` a word. It takes the batches of `Collator`."""
+        if self.training and self.tagger.settings.calibration:  # Both were fitted to the weights as they were.
+            self.tagger.settings = replace(self.tagger.settings, span_bias=0.0, calibration=None)
         scores = self.tagger.piece_scores(*(part.flatten(0, 1) for part in (input_ids, positions, segments)))
         rank = mask.cumsum(1) * mask
         first, last = rank == 1, mask & (rank == mask.sum(1, keepdim=True))
@@ -100,10 +103,11 @@ class Model(nn.Module):
     def decode(self, logits: Any, mask: Any) -> list[list[str]]:
         """The best legal tags of each sentence. Both arguments may be tensors or arrays."""
         words = _array(mask).astype(bool)
-        decoder, scores = self.tagger.decoder, _array(logits)[words]
+        settings, decoder, scores = self.tagger.settings, self.tagger.decoder, _array(logits)[words]
         if decoder.states != decoder.tags:
             scores = np.take(scores, list(map(self.tags.index, decoder.states)), axis=1)
-        arrays = decoder.transitions().chain(scores, words.sum(1))
+        transitions = decoder.transitions().favouring_spans(settings.span_bias, decoder.states, settings.scheme)
+        arrays = transitions.chain(scores, words.sum(1))
         paths = np.split(compiled.best_paths(*arrays), arrays[2][1:-1])
         return [[decoder.states[state] for state in path] for path in paths]
 

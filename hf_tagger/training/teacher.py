@@ -35,7 +35,7 @@ class Teacher:
         if theirs.decoder == SPAN_DECODER:
             raise TaggerError(f"{name} has the span decoder, which gives no tags to teach with.")
         # A stock model may have several outputs that all mean O. The student has one.
-        self.settings = replace(theirs, tags=list(dict.fromkeys(theirs.tags)), span_bias=0.0, calibration=None)
+        self.settings = replace(theirs, tags=list(dict.fromkeys(theirs.tags)), calibration=None)
         self._merging = np.equal.outer(np.array(theirs.tags), np.array(self.settings.tags))
         if self.settings.scheme.task != data.sample.task or set(data.labels).isdisjoint(self._tagger.labels):
             raise TaggerError(f"{name} knows none of the labels of {data.sample.name}. Is --column the right one?")

@@ -61,6 +61,9 @@ class TaggerTrainer(SplittingTrainer):
             raise TaggerError(
                 f"trainer.metric_for_best_model is one of {', '.join(_METRICS)}, not {quote(self._metric)}."
             )
+        self._biases = {
+            task: asked_bias(own, tagger.heads[task], self._metric) for task, own in recipe.by_task().items()
+        }
         is_given = "per_device_train_batch_size" in recipe.trainer
         self.items_a_batch = args.train_batch_size * args.world_size if is_given else examples.per_batch
         if args.dataloader_drop_last and len(examples) < self.items_a_batch:
@@ -162,8 +165,8 @@ class TaggerTrainer(SplittingTrainer):
         def tagged_with(bias: float) -> Paired:
             return self._tagged(backend.with_bias(bias), task, dev, may_stop=True)
 
-        asked = asked_bias(self.recipe.by_task()[task], backend.settings.by_layer()[task], self._metric)
-        bias, paired = balanced(tagged_with) if asked is None else (asked, tagged_with(asked))
+        asked, usual = self._biases[task], self.tagger.settings.span_bias  # A student starts with its teacher's.
+        bias, paired = balanced(tagged_with, usual) if asked is None else (asked, tagged_with(asked))
         calibration, paired = calibrate(paired)
         return {**score_pairs(paired, seen), "span_bias": bias, "calibration": calibration}
 

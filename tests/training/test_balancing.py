@@ -4,6 +4,7 @@ import pytest
 from comparing import same_scores
 
 import hf_tagger
+from hf_tagger import TaggerError
 
 
 @pytest.fixture
@@ -37,6 +38,7 @@ def test_the_dev_data_sets_the_balance_and_the_model_keeps_it(train, unsure, cli
         {"class_weights": {"LOC": 1.1}},
         {"trainer": {"eval_strategy": "no", "metric_for_best_model": "precision"}},
         {"dev": [{"tokens": ["Mira", "left", "Oslo"], "tags": ["B-PER", "O", "B-LOC"]}] * 99},
+        {"dev": [{"tokens": ["Mira", "left", "Oslo"], "tags": ["B-PER", "?", "B-LOC"]}] * 100},
     ],
 )
 def test_another_aim_or_little_dev_data_leaves_the_balance_alone(train, unsure, tmp_path, settings):
@@ -55,3 +57,23 @@ def test_each_task_has_its_own_bias(train, unsure, tmp_path):
     assert (found["fitted"]["recall"], found["fixed"]["recall"]) == (1, 0.5)
     layers = hf_tagger.pipeline(tmp_path / "run").layers("Mira left Oslo")
     assert (len(layers["fitted"]), len(layers["fixed"])) == (2, 1)
+
+
+def test_a_student_and_an_own_loop_start_from_the_bias(train, unsure, tmp_path):
+    train(**unsure, span_bias=2)
+    train("student", **unsure | {"dev": unsure["train"]}, teacher=tmp_path / "run")
+    assert bias_of(tmp_path / "student") == 2
+
+    model = hf_tagger.Model.from_pretrained(tmp_path / "run")
+    batch = hf_tagger.Collator(model)([{"tokens": ["Mira", "left", "Oslo"]}])
+    assert model.decode(model(**batch)["logits"], batch["mask"]) == [["B-PER", "O", "B-LOC"]]
+    model.train()(**batch)
+    model.save_pretrained(tmp_path / "further")
+    settings = hf_tagger.pipeline(tmp_path / "further").settings
+    assert (settings.span_bias, settings.calibration) == (0, None)
+
+
+@pytest.mark.parametrize("settings", [{"decoder": "span"}, {"decoder": "stack-lstm"}, {"task": "words"}])
+def test_a_bias_that_could_not_work_is_refused(train, settings):
+    with pytest.raises(TaggerError, match="span_bias is for"):
+        train(span_bias=1, **settings)
