@@ -40,6 +40,7 @@ def run(group: str) -> Table:
     sample = test[:: sum(len(one.words) for one in test) // _TIMED_WORDS]
     words = sum(len(one.words) for one in sample)
     last = ["--set", "trainer.eval_strategy=no"] * (group != "classic")
+    last += ["--set", "span_bias=0"] * (group in ("classic", "segments"))  # Not every decoder can have one.
     rows = [["Recipe", "Dev F1", "Test F1", "MB", "Words a second", "As an int8 export"]]
     for title, flags in systems.items():
         folder = RUNS / "-".join(re.findall(r"\w+", f"{corpus} {title}"))

@@ -15,7 +15,8 @@ def run() -> Table:
     data, teacher, dev = corpora() / "bc5cdr", RUNS / "teacher", RUNS / "dev.conll"
     hf_tagger.convert(hf_tagger.read_corpus(data / "dev.tsv")[::8], dev)
     flags = ["--train", data / "train.tsv", "--dev", dev, "--set", "span_bias=0", "--resume"]
-    run_python("-m", "hf_tagger", "train", "fast", *flags, "--test", data / "test.tsv", "--output", teacher)
+    brief = ["--set", "schedule=short", "--set", "frozen_layers=0.25"]
+    run_python("-m", "hf_tagger", "train", *brief, *flags, "--test", data / "test.tsv", "--output", teacher)
     exports = {"Teacher, int8": exported(teacher, True, "--data", dev)}
     for student, epochs in _EPOCHS.items():
         own = ["--student", student, "--epochs", epochs, "--output", RUNS / student]

@@ -1,4 +1,4 @@
-# A good model soon, on your own data: little more than one pass, with the lowest quarter of the layers frozen.
+# A good model soon, on your own data: one and a half passes, with the lowest third of the layers frozen.
 # hf-tagger train fast --train train.conll
-schedule: short
-frozen_layers: 0.25
+schedule: fast
+frozen_layers: 0.34

@@ -32,12 +32,13 @@ def default_encoder(sentences: Sequence[Sentence]) -> str:
     return MULTILINGUAL_ENCODER if is_foreign else ENGLISH_ENCODER
 
 
-def default_learning_rate(config: Any, with_lora: bool) -> float:
+def default_learning_rate(config: Any, with_lora: bool, schedule: str) -> float:
     """Larger encoders need smaller steps: 6e-5 at base size, 2.4e-4 for MiniLM-L6. Adapters need larger ones."""
     if config is None:
         return 4e-3
     size = getattr(config, "num_hidden_layers", 12) * getattr(config, "hidden_size", 768)
-    return float(f"{min(0.555 / size * (10 if with_lora else 1), 1e-3):.1e}")
+    factor = 10 if with_lora else 2 if schedule == "fast" else 1
+    return float(f"{min(0.555 / size * factor, 1e-3):.1e}")
 
 
 def default_window(lengths: Sequence[int], limit: int, is_wide: bool) -> int:
@@ -55,7 +56,7 @@ def default_epochs(pieces: int, batch_pieces: int, schedule: str, is_pretrained:
     """Fewer as a corpus grows large, and more where there would be too few steps to learn from."""
     usual = 3 if pieces < 5_000_000 else 2
     if not is_pretrained:
-        passes = (5 if pieces < 500_000 else usual) * (1 if schedule == "short" else 2)
+        passes = (5 if pieces < 500_000 else usual) * (2 if schedule == "full" else 1)
         return min(max(passes, round(1000 * batch_pieces / pieces)), 100)
-    least, steps = (1.25, 150) if schedule == "short" else (usual, 400)
+    least, steps = {"full": (usual, 400), "fast": (1.5, 150), "short": (1.25, 150)}[schedule]
     return min(max(least, round(steps * batch_pieces / pieces)), 20)

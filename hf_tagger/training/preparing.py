@@ -45,7 +45,7 @@ def prepare(asked: Recipe, data: Data) -> TaggerTrainer:
     epochs = asked.epochs or defaults.default_epochs(pieces, examples.pieces, asked.schedule, is_pretrained)
     rate = asked.learning_rate
     if rate is None:
-        rate = defaults.default_learning_rate(tagger.config, with_lora=bool(asked.lora_rank))
+        rate = defaults.default_learning_rate(tagger.config, bool(asked.lora_rank), asked.schedule)
     chosen: dict[str, Any] = {"model": model, "window": tagger.settings.window, "context": tagger.settings.context}
     if not asked.tasks:
         # The span decoder's options follow from the data, and would hold back a run on other data.

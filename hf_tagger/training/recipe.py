@@ -77,7 +77,7 @@ class Recipe(BaseModel):
     window: int | None = Field(default=None, ge=8, lt=2**15)
     context: bool | None = None
 
-    schedule: Literal["full", "short"] = "full"
+    schedule: Literal["full", "fast", "short"] = "full"
     epochs: float | None = Field(default=None, gt=0)
     batch_pieces: int | None = Field(default=None, gt=0)
     learning_rate: float | None = Field(default=None, ge=0)

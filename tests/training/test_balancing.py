@@ -6,6 +6,8 @@ from comparing import same_scores
 import hf_tagger
 from hf_tagger import TaggerError
 
+NAMED = {"tokens": ["Mira", "left", "Oslo"], "tags": ["B-PER", "O", "B-LOC"]}
+
 
 @pytest.fixture
 def unsure(write):
@@ -37,8 +39,8 @@ def test_the_dev_data_sets_the_balance_and_the_model_keeps_it(train, unsure, cli
         {"span_bias": 0},
         {"class_weights": {"LOC": 1.1}},
         {"trainer": {"eval_strategy": "no", "metric_for_best_model": "precision"}},
-        {"dev": [{"tokens": ["Mira", "left", "Oslo"], "tags": ["B-PER", "O", "B-LOC"]}] * 99},
-        {"dev": [{"tokens": ["Mira", "left", "Oslo"], "tags": ["B-PER", "?", "B-LOC"]}] * 100},
+        {"dev": [NAMED] * 99},
+        {"dev": [NAMED] * 100 + [{"tokens": ["Oslo"], "tags": ["?"]}]},
     ],
 )
 def test_another_aim_or_little_dev_data_leaves_the_balance_alone(train, unsure, tmp_path, settings):
