@@ -9,6 +9,7 @@ from benchmarks.measuring import Table, corpora, fastest, run_python
 from benchmarks.models import RUNS, SMALL_ENCODER, exported
 
 _SMALL = ["--model", SMALL_ENCODER]
+_LARGE_BATCHES = ["--set", "batch_pieces=2048"]
 _CLASSIC = {f"`{name}`": [name] for name in ("bilstm-crf", "bilstm-cnn-crf", "stack-lstm", "id-cnn")}
 _GROUPS = {
     "classic": ("conll2000", _CLASSIC),
@@ -26,8 +27,8 @@ _GROUPS = {
     "roles": (
         "propbank-ewt",
         {
-            "`srl`": ["srl", "--epochs", 0.4, "--set", "frozen_layers=0.25"],
-            "`srl-bilstm`": ["srl-bilstm", "--epochs", 2],
+            "`srl`": ["srl", "--epochs", 0.4, "--set", "frozen_layers=0.25", *_LARGE_BATCHES],
+            "`srl-bilstm`": ["srl-bilstm", "--epochs", 2, *_LARGE_BATCHES],
         },
     ),
 }
@@ -40,7 +41,7 @@ def run(group: str) -> Table:
     sample = test[:: sum(len(one.words) for one in test) // _TIMED_WORDS]
     words = sum(len(one.words) for one in sample)
     last = ["--set", "trainer.eval_strategy=no"] * (group != "classic")
-    last += ["--set", "span_bias=0"] * (group in ("classic", "segments"))  # Not every decoder can have one.
+    last += ["--set", "span_bias=0"]  # Not every decoder can have one.
     rows = [["Recipe", "Dev F1", "Test F1", "MB", "Words a second", "As an int8 export"]]
     for title, flags in systems.items():
         folder = RUNS / "-".join(re.findall(r"\w+", f"{corpus} {title}"))

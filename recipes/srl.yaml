@@ -3,5 +3,3 @@
 embedders:
   - {type: transformer, predicate: true}
 unscored: [V]
-head_learning_rate: 0.003
-crf_learning_rate: 0.05
