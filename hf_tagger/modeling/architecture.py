@@ -24,3 +24,7 @@ def options_of(spec: Spec) -> dict[str, Any]:
 
 def has_transformer(embedders: Sequence[Spec]) -> bool:
     return any(spec["type"] == TRANSFORMER for spec in embedders)
+
+
+def reads_predicate(embedders: Sequence[Spec]) -> bool:
+    return any(spec["type"] == "predicate" or spec.get("predicate") for spec in embedders)

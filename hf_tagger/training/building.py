@@ -17,6 +17,7 @@ from hf_tagger.encoding.pieces import PieceEncoder
 from hf_tagger.errors import TaggerError, quote
 from hf_tagger.inference.loading import given_rules
 from hf_tagger.log import log
+from hf_tagger.modeling.architecture import reads_predicate
 from hf_tagger.modeling.base import AnyTagger, Head
 from hf_tagger.modeling.decoders.crf_decoder import CrfDecoder
 from hf_tagger.modeling.decoders.spans import SpanPairDecoder
@@ -27,13 +28,11 @@ from hf_tagger.modeling.starting import known_head, labels_of, new_network, pass
 from hf_tagger.modeling.tagger import Tagger
 from hf_tagger.training import composing, slots
 from hf_tagger.training.data import Data
-from hf_tagger.training.defaults import default_window
+from hf_tagger.training.defaults import WIDEST_WINDOW, default_window
 from hf_tagger.training.freezing import freeze_lower_layers
 from hf_tagger.training.labels import Labeller
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.teacher import Teacher
-
-_WINDOW_OF_WORDS = 512
 
 
 def new_tagger(name: str | None, recipe: Recipe, data: Data, teacher: Teacher | None, eager: bool) -> AnyTagger:
@@ -58,9 +57,11 @@ def new_tagger(name: str | None, recipe: Recipe, data: Data, teacher: Teacher | 
     context = (data.train.has_documents and not architecture) if recipe.context is None else recipe.context
     # A name is often explained some sentences away. A part of speech is not.
     is_wide = context and settings.scheme is not WORD_LABELS
+    # A window that does not hold the predicate cannot tell its roles.
+    sample = None if architecture and reads_predicate(architecture["embedders"]) else data.sample
     settings = replace(
         settings,
-        window=_window(str(name), network, tokenizer, recipe.window, data.sample, is_wide),
+        window=_window(str(name), network, tokenizer, recipe.window, sample, is_wide),
         pooling=earlier.settings.pooling if earlier else recipe.pooling,
         context=context,
         splitter=learn_splitter(data.sample),
@@ -115,16 +116,19 @@ def _task_settings(
 
 
 def _window(
-    name: str, network: Any, tokenizer: Any, asked: int | None, sample: Sequence[Sentence], is_wide: bool
+    name: str, network: Any, tokenizer: Any, asked: int | None, sample: Sequence[Sentence] | None, is_wide: bool
 ) -> int:
+    """Without a sample to fit it to, the window is the widest."""
     if network is None:
-        return asked or _WINDOW_OF_WORDS
+        return asked or WIDEST_WINDOW
     limit = longest_input(network)
     if asked and asked > limit:
         raise TaggerError(f"window is {asked}, but {name} takes at most {limit} pieces.")
+    if asked or sample is None:
+        return asked or min(limit, WIDEST_WINDOW)
     words = [sentence.words for sentence in sample[:: len(sample) // 5000 + 1]]
     lengths = [sum(map(len, own)) + 2 for own in PieceEncoder(vocabulary_of(tokenizer), limit)(words)]
-    return asked or default_window(lengths, limit, is_wide)
+    return default_window(lengths, limit, is_wide)
 
 
 def _start(head: Head, data: Data, known: Head | None, teacher: Teacher | None, weights: Mapping[str, float]) -> None:

@@ -8,6 +8,7 @@ from hf_tagger.corpus.sentence import Sentence
 
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
+WIDEST_WINDOW = 512
 SMALL_ENCODERS = {
     ENGLISH_ENCODER: "sentence-transformers/all-MiniLM-L6-v2",
     MULTILINGUAL_ENCODER: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -44,7 +45,7 @@ def default_learning_rate(config: Any, with_lora: bool, schedule: str) -> float:
 def default_window(lengths: Sequence[int], limit: int, is_wide: bool) -> int:
     """The smallest usual size that holds 95% of the sentences whole, as attention costs more in wider rows."""
     usual = sorted(lengths)[len(lengths) * 95 // 100]
-    return min(next((size for size in ((256,) if is_wide else (128, 256)) if usual <= size), 512), limit)
+    return min(next((size for size in ((256,) if is_wide else (128, 256)) if usual <= size), WIDEST_WINDOW), limit)
 
 
 def default_batch_pieces(pieces: int) -> int:
