@@ -21,11 +21,12 @@ def test_it_still_tags_as_it_did(version, kind):
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("kind", ["composed", "composed-export"])
+@pytest.mark.parametrize("kind", ["composed", "composed-export", "views", "dilated"])
 def test_a_composed_tagger_still_gives_its_layers(version, kind):
     folder = Path(__file__).parent / "saved" / f"version-{version}"
-    expected = json.loads((folder / "composed-expected.json").read_bytes())
-    found = hf_tagger.pipeline(folder / kind).layers(expected["text"])
+    model = kind.removesuffix("-export")
+    expected = json.loads((folder / f"{model}-expected.json").read_bytes())
+    found = hf_tagger.pipeline(folder / kind, "cpu", "fp32" if kind == model else "auto").layers(expected["text"])
     for name, entities in expected["layers"].items():
         assert found[name] == [{**one, "score": pytest.approx(one["score"], abs=0.01)} for one in entities] != []
-    assert load_recipe(folder / "composed" / "recipe.yaml", {}).by_task().keys() == found.keys()
+    assert load_recipe(folder / model / "recipe.yaml", {}).by_task().keys() == found.keys()
