@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from hf_tagger.cli.options import data_options, given, json_option, mode_option, predicted_column_option, show
+from hf_tagger.cli.options import data_options, given, json_option, mode_option, predictions_options, show
 
 
 @click.command()
@@ -11,7 +11,7 @@ from hf_tagger.cli.options import data_options, given, json_option, mode_option,
 @click.argument("b")
 @json_option
 @mode_option
-@predicted_column_option
+@predictions_options
 @data_options()
 def compare(gold: str, a: str, b: str, as_json: bool, **options: Any) -> None:
     """Test whether one system really beats another.

@@ -60,7 +60,10 @@ mode_option = click.option(
     show_default=True,
     help="strict counts only spans that are valid in the scheme.",
 )
-predicted_column_option = click.option("--predicted-column", metavar="NAME", help="As --column, for the predictions.")
+predictions_options = together(
+    click.option("--predicted-column", metavar="NAME", help="As --column, for the predictions."),
+    click.option("--unscored", metavar="A,B,...", help="Labels that count on neither side, such as V among roles."),
+)
 scoring_options = together(
     json_option,
     mode_option,

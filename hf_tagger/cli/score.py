@@ -2,14 +2,14 @@ from typing import Any
 
 import click
 
-from hf_tagger.cli.options import data_options, given, predicted_column_option, scoring_options, show
+from hf_tagger.cli.options import data_options, given, predictions_options, scoring_options, show
 
 
 @click.command()
 @click.argument("gold")
 @click.argument("predicted", required=False)
 @scoring_options
-@predicted_column_option
+@predictions_options
 @data_options()
 def score(gold: str, predicted: str | None, as_json: bool, **options: Any) -> None:
     """Score predictions against gold labels.

@@ -7,9 +7,12 @@ from hf_tagger.corpus.formats.conllu import column_cells
 from hf_tagger.corpus.formats.names import plain_name
 from hf_tagger.corpus.formats.record_shapes import is_list
 from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.corpus.tags import parse_tag
 from hf_tagger.errors import TaggerError, quote
 
 PREDICATE, PREDICATE_LABEL = "predicate", "V"
+_LEAST_REPEATS = 1.1
+"""Predicates a sentence. Other data that has a label V does not repeat a sentence with its V elsewhere."""
 
 
 def conllu_name(name: str) -> str:
@@ -41,10 +44,12 @@ def column_of(sentence: Sentence, name: str, number: int | None) -> Sequence[str
 
 
 def predicate_of(sentence: Sentence) -> int:
-    """The position of the predicate's first word. Labelled data may show it by a span V alone."""
+    """The position of the predicate's first word. Labels may show it by a span V alone, even if they were not read."""
     given = sentence.fields.get(PREDICATE)
-    if given is None:
-        given = next((span.start for span in sentence.spans if span.label == PREDICATE_LABEL), None)
+    if isinstance(given, str) and given.isdecimal() and len(given) < 10:  # As a comment line or a CSV file has it.
+        given = int(given)
+    if (given is None or isinstance(given, str)) and (shown := _shown_predicate(sentence)) is not None:
+        given = shown
     if given is None or sentence.from_text:
         raise TaggerError(
             f"{sentence.place()}: the model needs words and the position of a predicate, as in "
@@ -56,6 +61,23 @@ def predicate_of(sentence: Sentence) -> int:
             f"not {quote(given)}."
         )
     return int(given)
+
+
+def _shown_predicate(sentence: Sentence) -> int | None:
+    if sentence.spans:
+        return next((span.start for span in sentence.spans if span.label == PREDICATE_LABEL), None)
+    starts = {
+        next((at for at, cell in enumerate(cells) if (tag := parse_tag(str(cell))) and tag[1] == PREDICATE_LABEL), None)
+        for cells in (*sentence.columns, *sentence.fields.values())
+        if is_list(cells) and len(cells) == len(sentence.words)
+    } - {None}
+    return starts.pop() if len(starts) == 1 else None
+
+
+def is_by_predicate(sentences: Sequence[Sentence]) -> bool:
+    """Whether labelled data repeats its sentences, once for each predicate."""
+    shown = {(tuple(one.words), at) for one in sentences if one.spans and (at := _shown_predicate(one)) is not None}
+    return len(shown) > _LEAST_REPEATS * len({words for words, _ in shown})
 
 
 def with_predicate(sentence: Sentence) -> Sentence:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
@@ -15,6 +15,7 @@ import numpy as np
 from hf_tagger.corpus.bulk import collector_paused
 from hf_tagger.corpus.corpus import Corpus, load_corpus
 from hf_tagger.corpus.files import open_input, split_suffix
+from hf_tagger.corpus.inputs import is_by_predicate
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.sources import Split, choose_split, display_name, find_splits
 from hf_tagger.errors import TaggerError
@@ -23,6 +24,8 @@ from hf_tagger.scoring.comparison import compare_pairs
 from hf_tagger.scoring.pairing import pair_tag_lists, pair_up
 from hf_tagger.scoring.report import write_report
 from hf_tagger.scoring.scores import Scores, check_mode, score_pairs, span_texts
+
+_ENOUGH_SENTENCES = 1000
 
 
 @collector_paused()
@@ -34,17 +37,18 @@ def score(
     train: Any = None,
     report: str | os.PathLike[str] | None = None,
     predicted_column: str | int | None = None,
+    unscored: Collection[str] = (),
     **options: Any,
 ) -> Scores:
     """Score predictions. Both sides are any data, or both are lists of tags. The options are those of `read_corpus`.
 
-    Without `predicted`, the last two columns of `gold` are the gold and the predicted tags.
+    Without `predicted`, the last two columns of `gold` are the gold and the predicted tags. Spans with a label in
+    `unscored` count on neither side.
     """
     check_mode(mode)
     reading = ReadOptions(**options)
     if _are_tag_lists(gold, predicted):
-        if train is not None or report is not None:
-            raise TaggerError("`train` and `report` need the words. Give records with tokens and tags.")
+        _refuse_with_tag_lists(train=train, report=report, unscored=unscored or None)
         return score_pairs(pair_tag_lists(gold, predicted, mode, reading))
     if predicted is None:
         with _rereadable(gold) as both:
@@ -54,7 +58,7 @@ def score(
     else:
         truth, seen = load_gold(gold, train, reading)
         guess = _load_predicted(predicted, truth, reading, predicted_column)
-    paired = pair_up(truth, guess, mode)
+    paired = pair_up(truth, guess, mode, _left_out(unscored, truth))
     scores = score_pairs(paired, seen)
     if report is not None:
         write_report(report, paired, scores)
@@ -63,19 +67,28 @@ def score(
 
 @collector_paused()
 def compare(
-    gold: Any, a: Any, b: Any, *, mode: str = "conlleval", predicted_column: str | int | None = None, **options: Any
+    gold: Any,
+    a: Any,
+    b: Any,
+    *,
+    mode: str = "conlleval",
+    predicted_column: str | int | None = None,
+    unscored: Collection[str] = (),
+    **options: Any,
 ) -> Scores:
     """Test whether the predictions `a` and `b` really differ in F1, overall and by type."""
     check_mode(mode)
     reading = ReadOptions(**options)
     if _are_tag_lists(gold, a, b):
+        _refuse_with_tag_lists(unscored=unscored or None)
         return {
             "names": {"a": "a", "b": "b"},
             **compare_pairs(*(pair_tag_lists(gold, side, mode, reading) for side in (a, b))),
         }
     truth = load_corpus(gold, reading, "test")
     systems = [_load_predicted(system, truth, reading, predicted_column) for system in (a, b)]
-    result = compare_pairs(*(pair_up(truth, system, mode) for system in systems))
+    unscored = _left_out(unscored, truth)
+    result = compare_pairs(*(pair_up(truth, system, mode, unscored) for system in systems))
     return {"names": {"a": systems[0].name, "b": systems[1].name}, **result}
 
 
@@ -107,6 +120,18 @@ def _load_predicted(data: Any, gold: Corpus, options: ReadOptions, column: str |
             return load_corpus(data, replace(own, column=options.column), "test")
         log.warning(f"Note: {predicted.name} shares no label with {gold.name}. Is --predicted-column needed?")
     return predicted
+
+
+def _left_out(unscored: Collection[str], gold: Corpus) -> Collection[str]:
+    if not unscored and gold.task == "spans" and is_by_predicate(gold.sentences[:_ENOUGH_SENTENCES]):
+        log.warning(f"Note: {gold.name} has semantic roles. To score them as `evaluate` does, give --unscored V.")
+    return unscored.split(",") if isinstance(unscored, str) else unscored
+
+
+def _refuse_with_tag_lists(**given: Any) -> None:
+    for name, value in given.items():
+        if value is not None:
+            raise TaggerError(f"`{name}` does not go with bare lists of tags. Give records with tokens and tags.")
 
 
 def _are_tag_lists(*sides: Any) -> bool:
