@@ -39,14 +39,19 @@ def shape(word: str) -> str:
 
 
 def gazetteer(phrases: Mapping[str, str], ignore_case: bool) -> Extractor:
-    """The BIOES tags of the longest matches. Spaces do not count, so it does not matter how a phrase is split."""
+    """The BIOES tags of the longest matches. Tabs part a phrase's kinds, and its tag has them all.
+
+    Spaces do not count, so it does not matter how a phrase is split.
+    """
     from ahocorasick_rs import AhoCorasick
 
     def bare(text: str) -> str:
         return "".join((text.casefold() if ignore_case else text).encode(errors="replace").decode().split())
 
-    labels = {bare(phrase): label for phrase, label in phrases.items()}
-    matcher, names = AhoCorasick(labels), list(labels.values())
+    kinds: dict[str, set[str]] = {}
+    for phrase, own in phrases.items():
+        kinds.setdefault(bare(phrase), set()).update(own.split("\t"))
+    matcher, names = AhoCorasick(kinds), ["|".join(sorted(own)) for own in kinds.values()]
 
     def tags(sentence: Sentence) -> list[str]:
         words = list(map(bare, sentence.words))
@@ -115,7 +120,9 @@ class Feature:
     def ids(self, sentence: Sentence) -> list[int]:
         values = self.extract(sentence)
         ids = list(map(self._ids.__getitem__, values))
-        if self.kind == "column" and len(self.values) < _FEW_VALUES and len(ids) >= _ENOUGH_WORDS and not any(ids):
+        is_closed = self.kind == "column" and len(self.values) < _FEW_VALUES
+        # One value throughout is the sentence's own, such as a new speaker.
+        if is_closed and len(ids) >= _ENOUGH_WORDS and not any(ids) and len(set(values)) > 1:
             raise TaggerError(
                 f"{sentence.place()}: the model needs {quote(self.options['name'])} values such as "
                 f"{quote(self.values[:5])}, and knows none of {quote(values)}. Is it the right column?"

@@ -31,6 +31,13 @@ class Lexicon:
     features: Sequence[Feature]
     alphabet: str
     """Sorted. Empty if nothing reads characters."""
+    checksum: int = 0
+    """Of the features' values in the training data, as a user's own code may change them. It is not saved."""
+
+    @property
+    def is_of_words(self) -> bool:
+        """Whether each word alone decides its features."""
+        return all(one.is_of_word for one in self.features)
 
     def to_json(self) -> str:
         return json.dumps({"alphabet": self.alphabet, "features": [one.to_json() for one in self.features]})
@@ -61,7 +68,7 @@ class WordEncoder(Encoder):
         super().__init__(vocabulary or _ONE_PIECE_A_WORD, window, "first", packs=False)
         self.lexicon, self.pads, self._slots, self._has_pieces = lexicon, pads, slots, vocabulary is not None
         self._alphabet = np.array([0, *map(ord, lexicon.alphabet)], dtype=np.uint32)
-        self._known: dict[str, Any] | None = {} if all(one.is_of_word for one in lexicon.features) else None
+        self._known: dict[str, Any] | None = {} if lexicon.is_of_words else None
         self.inputs = {"is_seen": _BY_WORD}
         if lexicon.features:
             self.inputs["features"] = _BY_WORD
@@ -73,7 +80,7 @@ class WordEncoder(Encoder):
 
     @property
     def key(self) -> str:
-        return self.lexicon.to_json()
+        return f"{self.lexicon.checksum} {self.lexicon.to_json()}"
 
     def tokens(self, sentence: Sentence) -> Sequence[Any]:
         """Each word, followed by the ids of its features."""

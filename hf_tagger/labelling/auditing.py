@@ -14,6 +14,7 @@ import numpy as np
 from hf_tagger.corpus.corpus import Corpus, load_corpus
 from hf_tagger.corpus.files import open_text_output
 from hf_tagger.corpus.formats.json_records import to_json
+from hf_tagger.corpus.inputs import is_by_predicate
 from hf_tagger.corpus.sentence import Sentence, Span, without_overlaps
 from hf_tagger.corpus.tags import UNKNOWN
 from hf_tagger.decoding.decoder import SpanDecoder
@@ -25,6 +26,7 @@ from hf_tagger.labelling.suspicion import Usage, margins, suspicion
 from hf_tagger.log import log
 from hf_tagger.scoring.mistakes import find_mistakes
 from hf_tagger.scoring.report import in_context, write_page
+from hf_tagger.training.data import keeps_inputs
 from hf_tagger.training.labels import Labeller
 from hf_tagger.training.recipe import Recipe
 from hf_tagger.training.recipe_files import load_recipe
@@ -48,6 +50,8 @@ def audit(
     check_outputs([output, report], [data])
     recipe = fold_recipe(settings)
     corpus = load_corpus(data, recipe.read_options(), "train")
+    if corpus.task == "spans" and is_by_predicate(corpus.sentences) and not keeps_inputs(recipe):
+        recipe = fold_recipe({**settings, "embedders": load_recipe("srl", {}).embedders})
     judged = [
         (index, *rest)
         for tagger, held in fold_taggers(corpus, recipe, folds)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import islice, tee
+from itertools import chain, islice, tee
 from typing import Any
 
 from tqdm import tqdm
@@ -12,6 +12,7 @@ from hf_tagger.corpus.files import split_suffix
 from hf_tagger.corpus.formats import names
 from hf_tagger.corpus.formats.names import plain_name
 from hf_tagger.corpus.formats.record_shapes import holds_spans, is_list
+from hf_tagger.corpus.inputs import PREDICATE, with_predicate
 from hf_tagger.corpus.notes import Notes
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
@@ -46,12 +47,13 @@ def suggest(
     check_outputs([output], [unlabelled, *exclude])
     is_lines = output is not None and split_suffix(os.fspath(output))[0] in ("", ".jsonl")
     writer = None if output is None else Writer(output, to or ("doccano" if is_lines else None), "BIO", default=None)
-    seen = {_content(one) for source in exclude for one in CorpusReader(source, ReadOptions(labelled=False), "train")}
+    done = [CorpusReader(source, ReadOptions(labelled=False), "train") for source in exclude]
     reader = CorpusReader(unlabelled, ReadOptions(**options, labelled=False), "train")
     tagger = model if isinstance(model, Pipeline) else pipeline(model)
     tagger = tagger if layer is None else tagger.layer(layer)
 
-    texts = list(_new(reader, seen))
+    needs = tagger.settings.needs
+    texts = list(_new(reader, chain(*done), PREDICATE in needs))
     reader.report()
     if not texts:
         raise TaggerError(f"{reader.name} has no text that is not already labelled.")
@@ -66,9 +68,10 @@ def suggest(
     ]
     log.info(f"Chose {len(chosen):,} of {len(texts):,} texts, with {sum(len(one.words) for one in chosen):,} words")
     if writer:
-        writer.write(
-            (_without_old_labels(one, writer.notes) for one in chosen), tagger.settings.scheme, tagger.settings.column
-        )
+        written = [_without_old_labels(one, writer.notes) for one in chosen]
+        if needs and writer.format in ("doccano", "label-studio"):  # A predicate or a column counts in these words.
+            written = [one._replace(fields={**one.fields, "tokens": one.words}) for one in written]
+        writer.write(written, tagger.settings.scheme, tagger.settings.column)
         writer.notes.show()
     return Corpus(chosen, "the suggestions", tagger.settings.scheme)
 
@@ -95,8 +98,14 @@ def _content(sentence: Sentence) -> str:
     return "".join("".join(sentence.words if sentence.text is None else sentence.text).split())
 
 
-def _new(sentences: Iterable[Sentence], seen: set[str]) -> Iterator[Sentence]:
+def _new(sentences: Iterable[Sentence], old: Iterable[Sentence], by_predicate: bool) -> Iterator[Sentence]:
+    def key(sentence: Sentence) -> tuple[str, object]:
+        return _content(sentence), by_predicate and sentence.fields.get(PREDICATE)
+
+    if by_predicate:
+        sentences, old = map(with_predicate, sentences), map(with_predicate, old)
+    seen = set(map(key, old))
     for sentence in sentences:
-        if (content := _content(sentence)) and content not in seen:
-            seen.add(content)
+        if (own := key(sentence))[0] and own not in seen:
+            seen.add(own)
             yield sentence._replace(document=None)

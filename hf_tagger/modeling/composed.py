@@ -53,6 +53,8 @@ class _View(nn.Module):
 class ComposedTagger(AnyTagger):
     """Takes the batches of `WordEncoder.collate`."""
 
+    encoder: WordEncoder
+
     def __init__(self, sources: Sources, tokenizer: Any, settings: Settings) -> None:
         super().__init__()
         architecture: Any = settings.architecture

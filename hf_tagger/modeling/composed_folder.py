@@ -27,7 +27,7 @@ def save_composed(tagger: ComposedTagger, folder: Path) -> None:
         "hf_tagger": {**tagger.settings.to_json(), "variant": OWN_VARIANT},
     }
     (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
-    (folder / FEATURES_FILE).write_text(tagger.encoder.key, encoding="utf-8")
+    (folder / FEATURES_FILE).write_text(tagger.encoder.lexicon.to_json(), encoding="utf-8")
     save_weights(tagger, folder / OWN_WEIGHTS)
     if tagger.tokenizer is not None:
         with quiet_transformers():

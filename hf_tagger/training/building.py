@@ -71,6 +71,7 @@ def new_tagger(name: str | None, recipe: Recipe, data: Data, teacher: Teacher | 
         tagger: AnyTagger = composing.compose(settings, network, tokenizer, data, earlier)
     else:
         tagger = Tagger(network, tokenizer, settings)
+    composing.check_sees_predicate(tagger, data, teacher.settings if teacher else None)
     for task, head in tagger.heads.items():
         _start(head, tasks[task], known[task], teacher, recipes[task].class_weights)
     return tagger

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from hf_tagger.corpus.inputs import conllu_name
+from hf_tagger.corpus.inputs import PREDICATE, PREDICATE_LABEL, conllu_name, is_by_predicate
+from hf_tagger.encoding.word_encoder import WordEncoder
 from hf_tagger.errors import TaggerError
 from hf_tagger.log import log
 from hf_tagger.modeling.architecture import TRANSFORMER, Architecture, has_transformer
@@ -46,7 +47,9 @@ def earlier_tagger(name: str | None, recipe: Recipe) -> AnyTagger | None:
 def architecture_of(recipe: Recipe, tasks: Iterable[Settings]) -> Architecture | None:
     """None for the default tagger, which is a transformer right under one decoder."""
     plain = all(decoder_named(own.decoder).reads_scores for own in tasks)
-    if plain and not (recipe.tasks or recipe.context_layer or recipe.dropout is not None or recipe.embedders):
+    if plain and not (recipe.tasks or recipe.context_layer or recipe.embedders):
+        if recipe.dropout is not None:
+            raise TaggerError("dropout goes with embedders, a context_layer or tasks. An encoder keeps its own.")
         return None
     embedders = recipe.embedders or slots.embedders([TRANSFORMER])
     if recipe.view_agreement and len({spec["view"] for spec in embedders}) == 1:
@@ -73,3 +76,20 @@ def compose(settings: Settings, network: Any, tokenizer: Any, data: Data, earlie
         for sentence in (*task.dev, *(task.test or ())):  # A column that they lack is found now, not after an epoch.
             tagger.encoder.tokens(sentence)
     return tagger.train()
+
+
+def check_sees_predicate(tagger: AnyTagger, data: Data, teacher: Settings | None) -> None:
+    """Without it, the same words would have other labels each time."""
+    if PREDICATE in tagger.settings.needs:
+        return
+    if teacher and PREDICATE in teacher.needs:
+        raise TaggerError("The teacher reads a predicate, and this student cannot. Use --student srl or srl-bilstm.")
+    # A column, or a feature of the user's own, may mark it.
+    if isinstance(tagger.encoder, WordEncoder) and not tagger.encoder.lexicon.is_of_words:
+        return
+    for task in data.by_task().values():
+        if PREDICATE_LABEL in task.labels and task.sample.task == "spans" and is_by_predicate(task.sample.sentences):
+            raise TaggerError(
+                f"{task.sample.name} repeats its sentences for each predicate, which this model would not see. "
+                "Use a recipe for semantic roles: hf-tagger train srl, or srl-bilstm."
+            )

@@ -55,9 +55,9 @@ def default_batch_pieces(pieces: int) -> int:
 
 def default_epochs(pieces: int, batch_pieces: int, schedule: str, is_pretrained: bool) -> float:
     """Fewer as a corpus grows large, and more where there would be too few steps to learn from."""
-    usual = 5 if pieces < 70_000 else 3 if pieces < 5_000_000 else 2
+    small = 70_000 if is_pretrained else 500_000
+    usual = 5 if pieces < small else 3 if pieces < 5_000_000 else 2
     if not is_pretrained:
-        passes = (5 if pieces < 500_000 else usual) * (2 if schedule == "full" else 1)
-        return min(max(passes, round(1000 * batch_pieces / pieces)), 100)
+        return min(max(usual * (2 if schedule == "full" else 1), round(1000 * batch_pieces / pieces)), 100)
     least, steps = {"full": (usual, 400), "fast": (1.5, 150), "short": (1.25, 150)}[schedule]
     return min(max(least, round(steps * batch_pieces / pieces)), 20)

@@ -3,6 +3,8 @@ import os
 import subprocess
 import sys
 
+import hf_tagger
+
 PLUGIN = """
 import torch
 import hf_tagger
@@ -45,3 +47,14 @@ def test_an_installed_package_fills_every_slot(cli, people, write, tmp_path):
         assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["tags"] == ["B-PER", "O", "B-LOC", "O"]
     assert "install the package that registers it" in cli("predict", model, "--text", "a", code=2).stderr
+
+
+def test_a_feature_that_was_edited_is_not_read_from_the_cache(train):
+    marked = {}
+    hf_tagger.register("feature", "edited")(lambda: lambda one: [marked[word.istitle()] for word in one.words])
+    hf_tagger.register("embedder", "edited")(lambda sources: hf_tagger.Table(sources, "edited", 8))
+    scores = []
+    for marked[True], marked[False] in ("ab", "ba"):
+        folder = train(embedders=["edited"], learning_rate=0.05, dropout=0)
+        scores.append(json.loads((folder / "metrics.json").read_bytes())["dev"]["f1"])
+    assert min(scores) > 0.3

@@ -1,4 +1,4 @@
-"""What embedders read besides the words: columns, predicates, term lists and files of vectors."""
+"""What embedders read besides the words: columns, term lists and files of vectors."""
 
 import gzip
 import json
@@ -12,6 +12,7 @@ from hf_tagger import TaggerError
 from hf_tagger.corpus.inputs import column_of
 from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.encoding.features import gazetteer, shape
+from hf_tagger.encoding.word_encoder import Lexicon
 from hf_tagger.modeling.embedders.vector_files import read_vectors
 
 GLOVE = "the 0.1 0.2\noslo 1 -2e-1\n. . . 3 4\nLima 5 6\nrare 7 8\n"
@@ -56,6 +57,10 @@ def test_a_missing_or_wrong_column_is_named(by_column, cli, people, train, write
     assert "Give --data" in cli("export", by_column, tmp_path / "export", code=2).stderr
 
 
+def test_a_new_value_for_a_whole_sentence_is_no_wrong_column(by_column):
+    assert len(hf_tagger.pipeline(by_column).tag([{"tokens": ["left"] * 9, "pos": ["NEW"] * 9}])[0]) == 9
+
+
 def test_the_labels_are_never_an_input(train, write):
     file = write("a.conllu", "1\tMira\t_\tPROPN\t_\t_\t0\t_\t_\t_\n2\tleft\t_\tVERB\t_\t_\t1\t_\t_\t_\n\n")
     with pytest.raises(TaggerError, match="UPOS holds the labels"):
@@ -68,29 +73,18 @@ def test_a_teacher_may_need_a_column_that_its_student_does_not(by_column, data, 
     assert hf_tagger.pipeline(tmp_path).settings.needs == []
 
 
-def test_the_roles_follow_the_predicate_and_v_is_not_scored(train):
-    words = ["Mira", "saw", "Omar", "leave"]
-    wanted = {1: ["B-ARG0", "B-V", "B-ARG1", "I-ARG1"], 3: ["O", "O", "B-ARG0", "B-V"]}
-    records = [{"tokens": words, "predicate": place, "tags": tags} for place, tags in wanted.items()]
-    for recipe in ("srl", "srl-bilstm"):
-        tagger = hf_tagger.pipeline(folder := train(recipe, train=records * 40, dev=records))
-        assert tagger.tag(records) == list(wanted.values())
-        assert [one["word"] for one in tagger(words, predicate=np.int64(3))] == ["Omar", "leave"]
-    more = train(model=folder, train=records, dev=records, epochs=1, learning_rate=0)
-    by_v, rules = [{"tokens": words, "tags": tags} for tags in wanted.values()], [{"label": "X", "phrases": ["x"]}]
-    scores = hf_tagger.evaluate(more, by_v, rules=rules)
-    assert (scores["f1"], scores["support"]) == (1, 3)
-    for bad in (4, -1, "saw", True, None):
-        with pytest.raises(TaggerError, match="predicate"):
-            tagger(words, predicate=bad)
-
-
 def test_a_gazetteer_marks_the_longest_match_of_whole_words():
     tags = gazetteer({"new york": "city", "New York Times": "paper", "York": "city", "os": "x", "K-9": "dog"}, True)
     found = tags(Sentence(["NEW", "York", "Times", "in", "Oslo", "York", "K", "-", "9"]))
     assert found == ["B-paper", "I-paper", "E-paper", "O", "O", "S-city", "B-dog", "I-dog", "E-dog"]
     assert gazetteer({"York": "city"}, False)(Sentence(["york"])) == ["O"]
     assert shape("McLean-42") == "XxXxx-dd"
+
+
+def test_a_phrase_keeps_all_its_kinds(train, write):
+    terms = write("terms.txt", "Washington\tPER\nWashington\tLOC\nTurkey\tLOC\nturkey\tFOOD\nTurkey\tLOC\n")
+    lexicon = Lexicon.load(train(embedders=[{"type": "gazetteer", "file": terms}], epochs=0.1) / "features.json")
+    assert lexicon.features[0].extract(Sentence(["Washington", "turkey"])) == ["S-LOC|PER", "S-FOOD|LOC"]
 
 
 def test_files_are_saved_in_the_model_and_their_paths_are_not(train, write, tmp_path):

@@ -158,6 +158,7 @@ def test_the_saved_recipe_repeats_the_run(train, tmp_path):
         ({"embedders": ["transformer", "transformer"]}, "at most one"),
         ({"embedders": ["words"], "lora_rank": 2}, "lora_rank is for a transformer"),
         ({"embedders": ["words"], "view_agreement": 1}, "two or more"),
+        ({"dropout": 0.2}, "dropout goes with embedders"),
         ({"context_layer": "lstm"}, "Did you mean 'bilstm'"),
         ({"decoder": "semi-crf", "decoder_options": {"limit": 1}}, "greater than or equal to 2"),
         ({"decoder_options": {"limit": 4}}, "crf has no option 'limit'"),

@@ -21,6 +21,10 @@ class Gazetteer(Table):
 def _read(file: str) -> dict[str, str]:
     with open_input(Path(file).expanduser(), file) as stream:
         lines = [line.strip().partition("\t") for line in TextFile(stream, file, None).lines()]
-    if not (phrases := {phrase: kind.strip() or "term" for phrase, _, kind in lines if phrase}):
+    kinds: dict[str, set[str]] = {}
+    for phrase, _, kind in lines:
+        if phrase:
+            kinds.setdefault(phrase, set()).add(kind.strip() or "term")
+    if not kinds:
         raise TaggerError(f"{file} has no phrases. Write one on each line.")
-    return phrases
+    return {phrase: "\t".join(sorted(own)) for phrase, own in kinds.items()}

@@ -1,5 +1,6 @@
 """What embedders are made from: the training data the first time, and what was saved ever after."""
 
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -23,6 +24,7 @@ class Sources:
         self.encoder, self.pooling, self._train, self._saved = encoder, pooling, train, saved
         self._features: list[Feature] = []
         self._alphabet = saved.alphabet if saved else ""
+        self._checksum = 0
         self.needs: dict[str, None] = {}
         """The names of what a sentence must bring besides its words."""
 
@@ -33,7 +35,7 @@ class Sources:
 
     @property
     def lexicon(self) -> Lexicon:
-        return Lexicon(self._features, self._alphabet)
+        return Lexicon(self._features, self._alphabet, self._checksum)
 
     def alphabet(self) -> str:
         """The characters that occur twice or more, so that the vector for an unknown one is trained."""
@@ -45,7 +47,8 @@ class Sources:
     def counts(self, feature: Feature) -> Counter[str]:
         counts: Counter[str] = Counter()
         for sentence in self._train:
-            counts.update(feature.extract(sentence))
+            counts.update(values := feature.extract(sentence))
+            self._checksum = zlib.crc32(repr(values).encode(), self._checksum)
         return counts
 
     def feature(self, kind: str, options: Mapping[str, Any], values: Sequence[str] | None = None) -> tuple[int, Tensor]:
