@@ -1,6 +1,6 @@
 """What a model may need of a sentence besides its words: another column, or a predicate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 
 from hf_tagger.corpus.formats.conllu import column_cells
@@ -66,18 +66,24 @@ def predicate_of(sentence: Sentence) -> int:
 def _shown_predicate(sentence: Sentence) -> int | None:
     if sentence.spans:
         return next((span.start for span in sentence.spans if span.label == PREDICATE_LABEL), None)
+    fields = (value.split() if isinstance(value, str) else value for value in sentence.fields.values())
     starts = {
         next((at for at, cell in enumerate(cells) if (tag := parse_tag(str(cell))) and tag[1] == PREDICATE_LABEL), None)
-        for cells in (*sentence.columns, *sentence.fields.values())
+        for cells in (*sentence.columns, *fields)
         if is_list(cells) and len(cells) == len(sentence.words)
     } - {None}
     return starts.pop() if len(starts) == 1 else None
 
 
-def is_by_predicate(sentences: Sequence[Sentence]) -> bool:
-    """Whether labelled data repeats its sentences, once for each predicate."""
-    shown = {(tuple(one.words), at) for one in sentences if one.spans and (at := _shown_predicate(one)) is not None}
-    return len(shown) > _LEAST_REPEATS * len({words for words, _ in shown})
+def is_by_predicate(sentences: Iterable[Sentence]) -> bool:
+    """Whether labelled data repeats its sentences, each time with another predicate and other labels."""
+    texts, predicates, labellings = set(), set(), set()
+    for one in sentences:
+        if one.spans and (predicate := one.fields.get(PREDICATE, _shown_predicate(one))) is not None:
+            texts.add(text := hash(tuple(one.words)))
+            predicates.add(hash((text, str(predicate))))
+            labellings.add(hash((text, *one.spans)))
+    return min(len(predicates), len(labellings)) > _LEAST_REPEATS * len(texts)
 
 
 def with_predicate(sentence: Sentence) -> Sentence:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, tee
+from itertools import islice, tee
 from typing import Any
 
 from tqdm import tqdm
@@ -12,7 +12,7 @@ from hf_tagger.corpus.files import split_suffix
 from hf_tagger.corpus.formats import names
 from hf_tagger.corpus.formats.names import plain_name
 from hf_tagger.corpus.formats.record_shapes import holds_spans, is_list
-from hf_tagger.corpus.inputs import PREDICATE, with_predicate
+from hf_tagger.corpus.inputs import PREDICATE, column_of, with_predicate
 from hf_tagger.corpus.notes import Notes
 from hf_tagger.corpus.options import ReadOptions
 from hf_tagger.corpus.reader import CorpusReader
@@ -24,6 +24,7 @@ from hf_tagger.inference.pipeline import Pipeline
 from hf_tagger.labelling.choosing import best_first, doubtful_words
 from hf_tagger.labelling.outputs import check_outputs
 from hf_tagger.log import log
+from hf_tagger.modeling.settings import Settings
 
 
 def suggest(
@@ -47,13 +48,13 @@ def suggest(
     check_outputs([output], [unlabelled, *exclude])
     is_lines = output is not None and split_suffix(os.fspath(output))[0] in ("", ".jsonl")
     writer = None if output is None else Writer(output, to or ("doccano" if is_lines else None), "BIO", default=None)
-    done = [CorpusReader(source, ReadOptions(labelled=False), "train") for source in exclude]
     reader = CorpusReader(unlabelled, ReadOptions(**options, labelled=False), "train")
     tagger = model if isinstance(model, Pipeline) else pipeline(model)
     tagger = tagger if layer is None else tagger.layer(layer)
 
-    needs = tagger.settings.needs
-    texts = list(_new(reader, chain(*done), PREDICATE in needs))
+    by_predicate = PREDICATE in tagger.settings.needs  # Then the labels may be all that shows it.
+    done = (one for source in exclude for one in CorpusReader(source, ReadOptions(labelled=by_predicate), "train"))
+    texts = list(_new(reader, done, by_predicate))
     reader.report()
     if not texts:
         raise TaggerError(f"{reader.name} has no text that is not already labelled.")
@@ -68,25 +69,34 @@ def suggest(
     ]
     log.info(f"Chose {len(chosen):,} of {len(texts):,} texts, with {sum(len(one.words) for one in chosen):,} words")
     if writer:
-        written = [_without_old_labels(one, writer.notes) for one in chosen]
-        if needs and writer.format in ("doccano", "label-studio"):  # A predicate or a column counts in these words.
-            written = [one._replace(fields={**one.fields, "tokens": one.words}) for one in written]
+        written = (
+            _without_old_labels(one, _inputs(one, tagger.settings, writer.format), writer.notes) for one in chosen
+        )
         writer.write(written, tagger.settings.scheme, tagger.settings.column)
         writer.notes.show()
     return Corpus(chosen, "the suggestions", tagger.settings.scheme)
 
 
-def _without_old_labels(sentence: Sentence, notes: Notes) -> Sentence:
+def _inputs(sentence: Sentence, settings: Settings, format: str) -> dict[str, Any]:
+    """What a record must hold besides its text, for the model to be trained on it once it is corrected."""
+    if not (settings.needs and settings.architecture and format in ("jsonl", "doccano", "label-studio")):
+        return {}
+    columns = [spec for spec in settings.architecture["embedders"] if spec["type"] == "column"]
+    inputs = {spec["name"]: column_of(sentence, spec["name"], spec["number"]) for spec in columns}
+    return inputs if format == "jsonl" else {"tokens": sentence.words, **inputs}
+
+
+def _without_old_labels(sentence: Sentence, inputs: dict[str, Any], notes: Notes) -> Sentence:
     """In the corrected export, they could be read in place of the new ones."""
 
     def are_labels(key: str, value: Any) -> bool:
         is_tags = plain_name(key) in names.TAGS and is_list(value) and len(value) == len(sentence.words) > 1
         return is_tags or (plain_name(key) in names.SPANS and holds_spans(value))
 
-    kept = {key: value for key, value in sentence.fields.items() if not are_labels(key, value)}
+    kept = {key: value for key, value in sentence.fields.items() if key in inputs or not are_labels(key, value)}
     if len(kept) < len(sentence.fields):
         notes.add("records whose old labels are left out", sentence.place())
-    return sentence._replace(fields=kept)
+    return sentence._replace(fields=kept | inputs)
 
 
 def _parts(tagger: Pipeline, text: Sentence) -> list[Sentence]:

@@ -59,7 +59,6 @@ def _mode(mode: str, scheme: Scheme) -> str:
 
 def pair_up(gold: Corpus, predicted: Corpus, mode: str, unscored: Collection[str] = ()) -> Paired:
     """Refuses at the first word that differs. In strict mode, spans that the scheme does not allow are left out."""
-    gold, predicted = gold.without(unscored), predicted.without(unscored)
     if gold.task != predicted.task:
         kinds = {"words": "one label a word", "spans": "spans"}
         raise TaggerError(
@@ -72,7 +71,7 @@ def pair_up(gold: Corpus, predicted: Corpus, mode: str, unscored: Collection[str
     wanted: list[Triple] = []
     offered: list[Triple] = []
     bounds, right_tags, unknown, confidences = [0], 0, 0, list[float]()
-    has_unknown = any(span[2] == UNKNOWN for sentence in gold.sentences for span in sentence.spans)
+    has_unknown = bool(unscored) or any(span[2] == UNKNOWN for sentence in gold.sentences for span in sentence.spans)
     # Blank texts have no line in a column file, so they cannot be lined up.
     for truth, guess in zip_longest(*([s for s in corpus.sentences if s.words] for corpus in (gold, predicted))):
         if truth is None or guess is None:
@@ -83,6 +82,8 @@ def pair_up(gold: Corpus, predicted: Corpus, mode: str, unscored: Collection[str
         gold_tags, predicted_tags = truth.tags, guess.tags
         if mode == "strict":
             truth, guess = _valid_only(truth, scheme), _valid_only(guess, predicted_scheme)
+        if unscored:
+            truth, guess = _scored_only(truth, guess, unscored, scheme is WORD_LABELS)
         if truth.words != guess.words and list(truth.words) != list(guess.words):
             truth, guess = _on_shared_words(truth, guess)
             gold_tags = predicted_tags = None
@@ -170,6 +171,21 @@ def _where_known(truth: Sentence, guess: Sentence, has_edges: bool) -> tuple[Sen
         return is_complete and unknown.isdisjoint(range(span.start, span.end))
 
     return truth.keeping(is_judged), guess.keeping(is_judged), len(unknown)
+
+
+def _scored_only(
+    truth: Sentence, guess: Sentence, unscored: Collection[str], by_word: bool
+) -> tuple[Sentence, Sentence]:
+    """A word whose own label is unscored becomes unknown, so that it does not count in the accuracy either."""
+    if by_word:
+        truth = truth._replace(
+            spans=[one._replace(label=UNKNOWN) if one.label in unscored else one for one in truth.spans]
+        )
+
+    def is_scored(span: Span) -> bool:
+        return span.label not in unscored
+
+    return truth.keeping(is_scored), guess.keeping(is_scored)
 
 
 def _valid_only(sentence: Sentence, scheme: Scheme) -> Sentence:

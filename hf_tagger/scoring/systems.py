@@ -125,7 +125,7 @@ def _load_predicted(data: Any, gold: Corpus, options: ReadOptions, column: str |
 def _left_out(unscored: Collection[str], gold: Corpus) -> Collection[str]:
     if not unscored and gold.task == "spans" and is_by_predicate(gold.sentences[:_ENOUGH_SENTENCES]):
         log.warning(f"Note: {gold.name} has semantic roles. To score them as `evaluate` does, give --unscored V.")
-    return unscored.split(",") if isinstance(unscored, str) else unscored
+    return [label.strip() for label in unscored.split(",")] if isinstance(unscored, str) else unscored
 
 
 def _refuse_with_tag_lists(**given: Any) -> None:

@@ -1,5 +1,6 @@
 """Which rows make each training step. The same rows do on any number of processes, and after a resume."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from hf_tagger.training.storage import StoredRows
 from hf_tagger.training.teacher import Teacher
 
 _FILLER = -1
+_WIDTH_STEP = 32
 
 
 class Examples:
@@ -31,9 +33,11 @@ class Examples:
         """`pieces` are those of a batch over all the processes."""
         self._rows, self._encoder, self._fixed_shapes = rows, encoder, fixed_shapes
         self.teacher, self._items = teacher, None
+        longest = math.ceil(rows.lengths.max() / _WIDTH_STEP) * _WIDTH_STEP
+        self._width = encoder.window if encoder.packs else min(longest, encoder.window)
         if encoder.packs or fixed_shapes:
-            self.per_batch = max(round(pieces / encoder.window), processes)
-            self.pieces = self.per_batch * encoder.window
+            self.per_batch = max(round(pieces / self._width), processes)
+            self.pieces = self.per_batch * self._width
         else:
             # Rows that are equally long are mixed, or a batch would be one passage of the corpus.
             order = np.random.default_rng(0).permutation(len(rows.lengths))
@@ -59,7 +63,7 @@ class Examples:
         return found + [[]] * (len(items) - len(real))
 
     def collate(self, items: Sequence[Sequence[Row]]) -> dict[str, torch.Tensor]:
-        shape = (len(items), self._encoder.window) if self._fixed_shapes else None
+        shape = (len(items), self._width) if self._fixed_shapes else None
         rows = [row for item in items for row in item]
         batch = self._encoder.collate(rows, shape)
         if self.teacher:

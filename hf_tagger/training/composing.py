@@ -88,7 +88,8 @@ def check_sees_predicate(tagger: AnyTagger, data: Data, teacher: Settings | None
     if isinstance(tagger.encoder, WordEncoder) and not tagger.encoder.lexicon.is_of_words:
         return
     for task in data.by_task().values():
-        if PREDICATE_LABEL in task.labels and task.sample.task == "spans" and is_by_predicate(task.sample.sentences):
+        may_have_roles = PREDICATE_LABEL in task.labels or PREDICATE in task.sample[0].fields
+        if may_have_roles and task.sample.task == "spans" and is_by_predicate(task.train):
             raise TaggerError(
                 f"{task.sample.name} repeats its sentences for each predicate, which this model would not see. "
                 "Use a recipe for semantic roles: hf-tagger train srl, or srl-bilstm."

@@ -13,6 +13,7 @@ from operator import attrgetter
 
 from hf_tagger.corpus.bulk import collector_paused
 from hf_tagger.corpus.chunks import Document, chunks, documents
+from hf_tagger.corpus.inputs import PREDICATE
 from hf_tagger.corpus.sentence import Sentence
 from hf_tagger.corpus.tags import UNKNOWN
 from hf_tagger.errors import TaggerError
@@ -72,4 +73,5 @@ def content_of(chunk: Iterable[Document], whole: bool = False) -> bytes:
 
 
 def _slim(sentence: Sentence) -> Sentence:
-    return sentence._replace(tags=None, fields={}, columns=(), column_names=(), conllu="")
+    fields = {PREDICATE: sentence.fields[PREDICATE]} if PREDICATE in sentence.fields else {}  # It shows role data.
+    return sentence._replace(tags=None, fields=fields, columns=(), column_names=(), conllu="")

@@ -57,6 +57,13 @@ def test_a_missing_or_wrong_column_is_named(by_column, cli, people, train, write
     assert "Give --data" in cli("export", by_column, tmp_path / "export", code=2).stderr
 
 
+@pytest.mark.parametrize("to", ["doccano", "label-studio", "jsonl"])
+def test_suggestions_keep_the_column(by_column, write, tmp_path, to):
+    for pool in (write("a.conll", "Mira NAME\nleft WORD\n"), [{"tokens": ["Mira", "left"], "pos": ["NAME", "WORD"]}]):
+        hf_tagger.suggest(by_column, pool, output=tmp_path / "next", to=to)
+        assert hf_tagger.evaluate(by_column, tmp_path / "next")["f1"] == 1
+
+
 def test_a_new_value_for_a_whole_sentence_is_no_wrong_column(by_column):
     assert len(hf_tagger.pipeline(by_column).tag([{"tokens": ["left"] * 9, "pos": ["NEW"] * 9}])[0]) == 9
 

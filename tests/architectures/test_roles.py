@@ -8,6 +8,9 @@ import pytest
 import hf_tagger
 from hf_tagger import TaggerError
 from hf_tagger.corpus.sentence import Sentence
+from hf_tagger.training.data import load_data
+from hf_tagger.training.preparing import prepare
+from hf_tagger.training.recipe_files import load_recipe
 
 WORDS = ["Mira", "saw", "Omar", "leave"]
 WANTED = {1: ["B-ARG0", "B-V", "B-ARG1", "I-ARG1"], 3: ["O", "O", "B-ARG0", "B-V"]}
@@ -59,8 +62,9 @@ def test_the_end_of_a_long_sentence_sees_the_predicate(roles):
         ("b.conll", columns("# predicate = {place}")),
         ("c.conll", columns("# predicate = {word}")),
         ("d.jsonl", "".join(json.dumps(one) + "\n" for one in BY_V)),
+        ("e.csv", "tokens,tags\n" + "".join(f"{' '.join(WORDS)},{' '.join(tags)}\n" for tags in WANTED.values())),
     ],
-    ids=["tags", "position", "word", "records"],
+    ids=["tags", "position", "word", "records", "sheet"],
 )
 def test_predict_finds_the_predicate_wherever_evaluate_does(roles, cli, write, name, content):
     file = write(name, content)
@@ -99,6 +103,22 @@ def test_a_model_that_cannot_see_the_predicate_is_refused(roles, train, tmp_path
             train(recipe, train=BY_V * 9, dev=BY_V)
     with pytest.raises(TaggerError, match="--student srl"):
         hf_tagger.distill(roles, student="id-cnn", train=RECORDS, dev=RECORDS, output=tmp_path)
+
+
+def test_role_data_is_known_by_its_field_and_when_only_a_sample_is_held(train, monkeypatch):
+    monkeypatch.setattr("hf_tagger.training.data._SAMPLE_WORDS", 50)  # Every second record.
+    no_v = [{**one, "tags": [tag.replace("B-V", "O") for tag in one["tags"]]} for one in RECORDS]
+    with pytest.raises(TaggerError, match="hf-tagger train srl"):
+        train(train=no_v * 9, dev=no_v)
+    relations = [{"tokens": WORDS, "predicate": name, "tags": ["B-PER", "O", "B-PER", "O"]} for name in ("saw", "met")]
+    assert hf_tagger.pipeline(train(train=relations, dev=relations, epochs=1)).labels == ["PER"]
+
+
+def test_fixed_shapes_are_as_wide_as_the_data_and_not_the_window(encoder, monkeypatch, tmp_path):
+    monkeypatch.setattr("hf_tagger.training.preparing.is_tpu", lambda device: True)
+    recipe = load_recipe("srl", {"train": RECORDS * 9, "dev": RECORDS, "model": encoder, "output": tmp_path})
+    trainer = prepare(recipe, load_data(recipe))
+    assert {tuple(batch["input_ids"].shape) for batch in trainer.get_train_dataloader()} == {(8, 32)}
 
 
 def test_a_column_may_mark_the_predicate_instead(train):

@@ -159,3 +159,14 @@ def test_published_figures(corpora):
     ]
     for name, f1 in (("uh_ritual", 41.86), ("spinningbytes.txt", 40.78), ("arcada", 39.98)):
         assert round(100 * score(corpora / "wnut17/test.conll", corpora / "wnut17/systems" / name)["f1"], 2) == f1
+
+
+def test_unscored_labels_leave_strict_mode_strict_and_count_in_no_word_accuracy():
+    def scored(gold, predicted, **options):
+        return score(*([{"tokens": ["a", "b", "c"], "tags": tags.split()}] for tags in (gold, predicted)), **options)
+
+    roles = "B-ARG0 B-V B-ARG1", "I-ARG0 B-V B-ARG1"
+    assert scored(*roles, unscored=["V"])["recall"] == 1
+    assert scored(*roles, unscored=["V"], mode="strict")["recall"] == 0.5
+    assert scored("NOUN PUNCT SYM", "PUNCT PUNCT SYM", unscored="SYM, PUNCT", task="words")["accuracy"] == 0
+    assert scored("NOUN VERB SYM", "NOUN NOUN X", unscored="SYM", task="words")["accuracy"] == 0.5

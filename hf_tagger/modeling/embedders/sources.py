@@ -47,7 +47,7 @@ class Sources:
     def counts(self, feature: Feature) -> Counter[str]:
         counts: Counter[str] = Counter()
         for sentence in self._train:
-            counts.update(values := feature.extract(sentence))
+            counts.update(values := list(feature.extract(sentence)))
             self._checksum = zlib.crc32(repr(values).encode(), self._checksum)
         return counts
 
